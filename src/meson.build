@@ -142,6 +142,7 @@ engine_sources = files(
   'read/tracers/bpftrace.c',
   'read/tracers/dtrace.c',
   'read/tracers/stack.c',
+  'symbols/call_instruction.c',
   'symbols/demangle.c',
   'symbols/demangle/rust_escapes.c',
   'symbols/demangle/shorten.c',

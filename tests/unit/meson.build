@@ -2,6 +2,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 unit_tests = [
   'test_address_space',
+  'test_call_instruction',
   'test_callers',
   'test_cfi',
   'test_containers',
