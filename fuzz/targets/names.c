@@ -1,4 +1,5 @@
 // The small sources of names, and the styling of names. The input's first line says which.
+#include "model/kernel_path.h"
 #include "naming.h"
 #include "symbols/demangle.h"
 
@@ -24,7 +25,7 @@ static struct tsym_error *name_from(enum tsym_file_role role, struct tsym_module
 struct tsym_error *fuzz_names(struct tsym_span input)
 {
 	struct tsym_span source = tsym_span_take_until(&input, '\n');
-	struct tsym_module_spec kernel = { TSYM_MODULE_KERNEL, .path = "[kernel.kallsyms]",
+	struct tsym_module_spec kernel = { TSYM_MODULE_KERNEL, .path = TSYM_KERNEL_PATH,
 					   .reference_symbol = "_text",
 					   .reference_address = 0xffffffff81000000 };
 	struct tsym_module_spec driver = { TSYM_MODULE_KERNEL_MODULE, .path = "[ext4]",

@@ -23,8 +23,8 @@ struct counter {
 
 static void counter_deinit(struct counter *counter)
 {
-	free(counter->tally_of_frame.items);
-	free(counter->tallies.items);
+	TSYM_VECTOR_DEINIT(&counter->tally_of_frame);
+	TSYM_VECTOR_DEINIT(&counter->tallies);
 	tsym_intern_deinit(&counter->module_labels);
 	tsym_map_deinit(&counter->tally_of_key);
 }

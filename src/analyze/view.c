@@ -41,11 +41,11 @@ static void builder_deinit(struct builder *builder)
 	tsym_buffer_deinit(&builder->label);
 	tsym_map_deinit(&builder->frame_of_event);
 	tsym_map_deinit(&builder->frame_of_thread);
-	free(builder->stack.items);
-	free(builder->expansions.items);
-	free(builder->frame_of_name.items);
-	free(builder->last_row_of_stack.items);
-	free(builder->location_frames.items);
+	TSYM_VECTOR_DEINIT(&builder->stack);
+	TSYM_VECTOR_DEINIT(&builder->expansions);
+	TSYM_VECTOR_DEINIT(&builder->frame_of_name);
+	TSYM_VECTOR_DEINIT(&builder->last_row_of_stack);
+	TSYM_VECTOR_DEINIT(&builder->location_frames);
 }
 
 static void note_line(struct tsym_view_frame *frame, uint32_t line)
@@ -334,10 +334,10 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 
 void tsym_view_deinit(struct tsym_view *view)
 {
-	free(view->events.items);
-	free(view->frames.items);
-	free(view->stacks.items);
-	free(view->stack_of_row.items);
+	TSYM_VECTOR_DEINIT(&view->events);
+	TSYM_VECTOR_DEINIT(&view->frames);
+	TSYM_VECTOR_DEINIT(&view->stacks);
+	TSYM_VECTOR_DEINIT(&view->stack_of_row);
 	tsym_intern_deinit(&view->labels);
 	tsym_arena_deinit(&view->frame_lists);
 	*view = (struct tsym_view){ 0 };

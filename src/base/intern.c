@@ -109,6 +109,17 @@ bool tsym_intern_add_batch(struct tsym_intern *table, const struct tsym_span *ke
 	return true;
 }
 
+bool tsym_intern_keep_text(struct tsym_intern *table, const char **text)
+{
+	uint32_t id;
+	if (!*text)
+		return true;
+	if (!tsym_intern_add(table, tsym_span_of(*text), &id))
+		return false;
+	*text = tsym_intern_get(table, id).data;
+	return true;
+}
+
 uint32_t tsym_intern_find(const struct tsym_intern *table, struct tsym_span key)
 {
 	return table->capacity ? probe(table, key, (uint32_t)tsym_hash_bytes(key))->id : TSYM_NO_ID;
@@ -124,7 +135,7 @@ void tsym_intern_drop_index(struct tsym_intern *table)
 void tsym_intern_deinit(struct tsym_intern *table)
 {
 	tsym_arena_deinit(&table->arena);
-	free(table->keys.items);
+	TSYM_VECTOR_DEINIT(&table->keys);
 	free(table->slots);
 	*table = (struct tsym_intern){ 0 };
 }

@@ -25,6 +25,8 @@ TSYM_CHECK bool tsym_intern_add(struct tsym_intern *table, struct tsym_span key,
 #define TSYM_INTERN_BATCH 64
 TSYM_CHECK bool tsym_intern_add_batch(struct tsym_intern *table, const struct tsym_span *keys,
 				      size_t count, uint32_t *ret);
+// Replaces `*text`, unless it is NULL, with the table's copy. Returns false when out of memory.
+TSYM_CHECK bool tsym_intern_keep_text(struct tsym_intern *table, const char **text);
 // Returns TSYM_NO_ID if the key was never added.
 uint32_t tsym_intern_find(const struct tsym_intern *table, struct tsym_span key);
 // Frees the table that finds equal keys. The keys stay, and one that is added again gets a new ID.

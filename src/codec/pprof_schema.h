@@ -52,4 +52,3 @@ enum {
 #define TSYM_PPROF_FRACTION_PREFIX "1e-"
 // The function of an outermost location that marks a stack as cut short.
 #define TSYM_PPROF_TRUNCATED "[truncated]"
-#define TSYM_PPROF_KERNEL_PATH "[kernel.kallsyms]"

@@ -1,5 +1,6 @@
 #include "dwarf/abbrev.h"
 
+#include "base/search.h"
 #include "dwarf/constants.h"
 
 #define MOST_ATTRIBUTES UINT8_MAX
@@ -179,8 +180,7 @@ void tsym_abbrev_compiler_deinit(struct tsym_abbrev_compiler *compiler)
 
 const struct tsym_abbrev *tsym_abbrevs_search(const struct tsym_abbrevs *abbrevs, uint64_t code)
 {
-	struct tsym_abbrev key = { (uint32_t)code };
-	if (code > UINT32_MAX)
-		return NULL;
-	return bsearch(&key, abbrevs->items, abbrevs->count, sizeof(key), compare_codes);
+	const struct tsym_abbrev *items = abbrevs->items;
+	size_t index = TSYM_PARTITION_POINT(i, abbrevs->count, items[i].code < code);
+	return index < abbrevs->count && items[index].code == code ? &items[index] : NULL;
 }

@@ -1,5 +1,7 @@
 #include "dwarf/cfi.h"
 
+#include "base/search.h"
+
 // The low half of a pointer encoding is its form, and the high half what it is relative to.
 enum {
 	FORM_MASK = 0x0f,
@@ -235,14 +237,9 @@ static struct tsym_keyed sorted_entry(const struct tsym_cfi *cfi, size_t index)
 
 bool tsym_cfi_find(const struct tsym_cfi *cfi, uint64_t address, struct tsym_cfi_function *ret)
 {
-	size_t low = 0, high = cfi->index.count + cfi->sorted.bytes.size / SORTED_ENTRY_SIZE;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (sorted_entry(cfi, middle).key <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TSYM_PARTITION_POINT(
+		i, cfi->index.count + cfi->sorted.bytes.size / SORTED_ENTRY_SIZE,
+		sorted_entry(cfi, i).key <= address);
 	struct entry fde;
 	return low > 0 && read_entry(cfi, sorted_entry(cfi, low - 1).value, &fde) && !fde.is_cie &&
 	       read_cie(cfi, fde.cie_offset, ret) && read_fde(cfi, fde.body, ret) &&

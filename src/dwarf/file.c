@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "dwarf/constants.h"
 
 // Returns the unit's type.
@@ -52,20 +53,12 @@ struct tsym_error *tsym_dwarf_file_add_unit(struct tsym_dwarf_file *file, uint64
 	return NULL;
 }
 
-static int compare_offset(const void *key, const void *item)
-{
-	uint64_t offset = *(const uint64_t *)key;
-	const struct tsym_unit_header *header = item;
-	return offset < header->start ? -1 : offset >= header->end;
-}
-
 const struct tsym_unit_header *tsym_dwarf_file_unit_at(const struct tsym_dwarf_file *file,
 						       uint64_t offset)
 {
-	if (file->units.count == 0)
-		return NULL;
-	return bsearch(&offset, file->units.items, file->units.count,
-		       sizeof(struct tsym_unit_header), compare_offset);
+	const struct tsym_unit_header *units = file->units.items;
+	size_t index = TSYM_PARTITION_POINT(i, file->units.count, units[i].end <= offset);
+	return index < file->units.count && units[index].start <= offset ? &units[index] : NULL;
 }
 
 void tsym_dwarf_file_deinit(struct tsym_dwarf_file *file)

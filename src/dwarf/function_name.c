@@ -1,6 +1,7 @@
 #include "dwarf/function_name.h"
 
 #include "base/intern.h"
+#include "base/search.h"
 #include "dwarf/die.h"
 
 #define MOST_ORIGINS 16
@@ -106,14 +107,8 @@ static struct tsym_error *keep_containers(struct tsym_open_units *open, struct t
 static const struct tsym_container *container_around(struct tsym_die_place place)
 {
 	const struct tsym_container *containers = place.unit->containers;
-	size_t low = 0, high = place.unit->container_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (containers[middle].start < place.offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TSYM_PARTITION_POINT(i, place.unit->container_count,
+					  containers[i].start < place.offset);
 	uint32_t index = low ? (uint32_t)low - 1 : TSYM_NO_ID;
 	while (index != TSYM_NO_ID && containers[index].end <= place.offset)
 		index = containers[index].parent;

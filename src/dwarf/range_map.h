@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/search.h"
 #include "base/vector.h"
 
 // `values[i]` holds from `starts[i]` to the next start. Gaps have TSYM_NO_ID, as has the last.
@@ -59,13 +60,7 @@ static inline size_t tsym_count_starts(const uint64_t *starts, size_t count, uin
 			low += step;
 		size = TSYM_MIN(step - 1, count - low);
 	}
-	while (size > 0) {
-		size_t half = size / 2;
-		bool above = starts[low + half] <= address;
-		low += above ? size - half : 0;
-		size = half;
-	}
-	return low;
+	return low + TSYM_PARTITION_POINT(i, size, starts[low + i] <= address);
 }
 
 // The value at `address`, or TSYM_NO_ID. Keep `*hint` between calls with ascending addresses.

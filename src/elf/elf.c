@@ -142,8 +142,8 @@ void tsym_elf_destroy(struct tsym_elf *elf)
 		return;
 	TSYM_FOR_EACH (section, &elf->sections)
 		tsym_elf_contents_deinit(&section->contents);
-	free(elf->sections.items);
-	free(elf->segments.items);
+	TSYM_VECTOR_DEINIT(&elf->sections);
+	TSYM_VECTOR_DEINIT(&elf->segments);
 	tsym_mapped_file_deinit(&elf->file);
 	free(elf->path);
 	free(elf);

@@ -61,11 +61,7 @@ struct tsym_error *tsym_profile_add_string(struct tsym_profile *profile, struct 
 
 struct tsym_error *tsym_profile_keep_text(struct tsym_profile *profile, const char **text)
 {
-	if (!*text)
-		return NULL;
-	uint32_t id;
-	TSYM_TRY(tsym_profile_add_string(profile, tsym_span_of(*text), &id));
-	*text = tsym_profile_string(profile, id).data;
+	TSYM_TRY_ALLOC(tsym_intern_keep_text(&profile->strings, text));
 	return NULL;
 }
 

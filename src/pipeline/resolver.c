@@ -1,6 +1,8 @@
 // From a sample's runtime addresses to locations. This runs for every frame of every sample.
 #include "pipeline/parts.h"
 
+#include "model/kernel_path.h"
+
 #define CACHE_BITS 12 // a larger cache would itself be a wait for memory
 
 // The cache is direct-mapped, so it needs no upkeep and its size is fixed.
@@ -57,7 +59,7 @@ static struct tsym_error *find_kernel(struct tsym_session *session, uint32_t *re
 	}
 	struct tsym_module_spec kernel = { .kind = TSYM_MODULE_KERNEL,
 					   .address_kind = TSYM_ADDRESS_RUNTIME,
-					   .path = "[kernel.kallsyms]",
+					   .path = TSYM_KERNEL_PATH,
 					   .pid = TSYM_NO_PID };
 	return tsym_profile_add_module(session->profile, &kernel, ret);
 }

@@ -1,5 +1,6 @@
 // Modules that are kernel code: the kernel itself, its modules, and BPF programs.
 #include "elf/symbols.h"
+#include "model/kernel_path.h"
 #include "symbols/answers.h"
 #include "symbols/internal.h"
 #include "symbols/kernel_match.h"
@@ -113,7 +114,7 @@ static struct tsym_error *seek_kallsyms(struct tsym_module *module)
 {
 	TSYM_SCOPED(tsym_search) search = tsym_search_for(module);
 	search.wanted = TSYM_WANT_KALLSYMS;
-	search.key = (struct tsym_file_key){ TSYM_FILE_KALLSYMS, "[kernel.kallsyms]",
+	search.key = (struct tsym_file_key){ TSYM_FILE_KALLSYMS, TSYM_KERNEL_PATH,
 					     module->spec.build_id };
 	search.given = tsym_config_of(module)->kallsyms;
 	search.examine = examine_kallsyms;

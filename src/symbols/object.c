@@ -133,11 +133,9 @@ static struct tsym_error *group_unnamed(struct tsym_object *object, struct tsym_
 static bool keep_string(struct tsym_names *names, const char **text, const char *last[2])
 {
 	if (*text && *text != last[0]) {
-		uint32_t id;
-		if (!tsym_intern_add(&names->strings, tsym_span_of(*text), &id))
+		last[0] = last[1] = *text;
+		if (!tsym_intern_keep_text(&names->strings, &last[1]))
 			return false;
-		last[0] = *text;
-		last[1] = tsym_intern_get(&names->strings, id).data;
 	}
 	*text = *text ? last[1] : NULL;
 	return true;

@@ -72,26 +72,16 @@ void tsym_symbolizer_destroy(struct tsym_symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-static bool keep_string(struct tsym_symbolizer *symbolizer, const char **text)
-{
-	uint32_t id;
-	if (!*text)
-		return true;
-	if (!tsym_intern_add(&symbolizer->strings, tsym_span_of(*text), &id))
-		return false;
-	*text = tsym_intern_get(&symbolizer->strings, id).data;
-	return true;
-}
-
 static bool keep_strings(struct tsym_symbolizer *symbolizer, struct tsym_module_spec *spec)
 {
 	if (!spec->path)
 		spec->path = "";
-	return keep_string(symbolizer, &spec->path) && keep_string(symbolizer, &spec->debug_link) &&
-	       keep_string(symbolizer, &spec->jit_dump) &&
-	       keep_string(symbolizer, &spec->kallsyms) &&
-	       keep_string(symbolizer, &spec->reference_symbol) &&
-	       keep_string(symbolizer, &spec->kernel_release);
+	return tsym_intern_keep_text(&symbolizer->strings, &spec->path) &&
+	       tsym_intern_keep_text(&symbolizer->strings, &spec->debug_link) &&
+	       tsym_intern_keep_text(&symbolizer->strings, &spec->jit_dump) &&
+	       tsym_intern_keep_text(&symbolizer->strings, &spec->kallsyms) &&
+	       tsym_intern_keep_text(&symbolizer->strings, &spec->reference_symbol) &&
+	       tsym_intern_keep_text(&symbolizer->strings, &spec->kernel_release);
 }
 
 static const struct tsym_module_methods *methods_for(enum tsym_module_kind kind)

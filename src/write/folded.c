@@ -34,9 +34,9 @@ struct folder {
 static void folder_deinit(struct folder *folder)
 {
 	tsym_arena_deinit(&folder->texts);
-	free(folder->names.items);
-	free(folder->order.items);
-	free(folder->runs.items);
+	TSYM_VECTOR_DEINIT(&folder->names);
+	TSYM_VECTOR_DEINIT(&folder->order);
+	TSYM_VECTOR_DEINIT(&folder->runs);
 }
 
 static const char *annotation(const struct tsym_view_frame *frame)

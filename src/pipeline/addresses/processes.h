@@ -1,9 +1,8 @@
 // Processes that are known by their maps alone, saved or live, with no trace to describe them.
 #pragma once
 
+#include "model/kernel_path.h"
 #include "pipeline/session.h"
-
-#define TSYM_KERNEL_PATH "[kernel.kallsyms]"
 
 struct tsym_process_maps {
 	int32_t pid; // or TSYM_NO_PID

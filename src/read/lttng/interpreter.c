@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/kernel_path.h"
+
 enum role { ROLE_PLAIN, ROLE_ENTRY, ROLE_EXIT, ROLE_OBJECT, ROLE_TASK };
 
 struct meaning {
@@ -120,7 +122,7 @@ static struct tsym_error *map_kernel(struct step *step)
 	record.mapping.module = (struct tsym_module_spec){
 		.kind = TSYM_MODULE_KERNEL,
 		.address_kind = TSYM_ADDRESS_RUNTIME,
-		.path = "[kernel.kallsyms]",
+		.path = TSYM_KERNEL_PATH,
 		.pid = TSYM_NO_PID,
 		.size = UINT64_MAX,
 		.live = step->source->is_of_this_boot,

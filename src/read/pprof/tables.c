@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "codec/pprof_schema.h"
+#include "model/kernel_path.h"
 
 struct tsym_error *tsym_pprof_error(const struct tsym_pprof_file *file, struct tsym_span message,
 				    const char *format, ...)
@@ -84,7 +85,7 @@ static struct tsym_module_spec spec_of(char *path, const struct tsym_pprof_numbe
 	struct tsym_module_spec spec = tsym_module_spec_from_path(path);
 	struct tsym_span rest = tsym_span_of(path);
 
-	if (tsym_span_take_prefix(&rest, TSYM_PPROF_KERNEL_PATH)) {
+	if (tsym_span_take_prefix(&rest, TSYM_KERNEL_PATH)) {
 		spec.kind = TSYM_MODULE_KERNEL;
 		// As in perf.data: "[kernel.kallsyms]_text", with that symbol's address as offset.
 		spec.reference_symbol = rest.size ? rest.data : NULL;
@@ -262,14 +263,14 @@ struct tsym_error *tsym_pprof_location(struct tsym_pprof_file *file, struct tsym
 
 static void table_deinit(struct tsym_pprof_table *table)
 {
-	free(table->entries.items);
+	TSYM_VECTOR_DEINIT(&table->entries);
 	tsym_map_deinit(&table->by_id);
 }
 
 void tsym_pprof_file_deinit(struct tsym_pprof_file *file)
 {
-	free(file->strings.items);
-	free(file->lines.items);
+	TSYM_VECTOR_DEINIT(&file->strings);
+	TSYM_VECTOR_DEINIT(&file->lines);
 	table_deinit(&file->mappings);
 	table_deinit(&file->locations);
 	table_deinit(&file->functions);

@@ -1,5 +1,6 @@
 #include "symbols/snapshot/name_list.h"
 
+#include "base/search.h"
 #include "base/sort.h"
 #include "codec/lines.h"
 #include "codec/maps_line.h"
@@ -255,14 +256,8 @@ static bool to_elf_address(const struct tsym_name_list *list, enum tsym_address_
 
 static const struct symbol *symbol_at(const struct tsym_name_list *list, uint64_t address)
 {
-	size_t low = 0, high = list->symbols.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (list->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TSYM_PARTITION_POINT(i, list->symbols.count,
+					  list->symbols.items[i].address <= address);
 	const struct symbol *symbol = low ? &list->symbols.items[low - 1] : NULL;
 	return symbol && address < symbol->end && symbol->type != TSYM_END_MARK ? symbol : NULL;
 }

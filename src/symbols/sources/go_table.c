@@ -1,5 +1,6 @@
 #include "symbols/sources/go_table.h"
 
+#include "base/search.h"
 #include "symbols/answers.h"
 
 #define INDEX_ENTRY_SIZE 8 // the offset of a function's code, then that of its record
@@ -81,14 +82,8 @@ static bool read_function(const struct tsym_go_table *table, uint64_t index, str
 
 static bool find_function(const struct tsym_go_table *table, uint64_t offset, struct function *ret)
 {
-	uint64_t low = 0, high = table->function_count;
-	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-		if (function_start(table, middle) <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low =
+		TSYM_PARTITION_POINT(i, table->function_count, function_start(table, i) <= offset);
 	return low > 0 && read_function(table, low - 1, ret) && offset - ret->start < ret->size;
 }
 

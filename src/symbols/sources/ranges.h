@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/search.h"
+
 // The last item that starts at or before `address`, or NULL. The vector's items begin with a
 // `uint64_t start`, and are sorted by it.
 #define TSYM_LAST_STARTING_BY(vector, address)                                                     \
@@ -14,14 +16,8 @@ static inline const void *tsym_last_starting_by(const void *items, size_t count,
 						uint64_t address)
 {
 	const char *first = items;
-	size_t low = 0, high = count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (*(const uint64_t *)(first + middle * item_size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TSYM_PARTITION_POINT(i, count,
+					  *(const uint64_t *)(first + i * item_size) <= address);
 	return low ? first + (low - 1) * item_size : NULL;
 }
 

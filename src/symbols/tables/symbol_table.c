@@ -255,8 +255,8 @@ struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 void tsym_symbol_table_deinit(struct tsym_symbol_table *table)
 {
 	tsym_range_store_deinit(&table->ranges);
-	free(table->symbols.items);
-	free(table->names.items);
+	TSYM_VECTOR_DEINIT(&table->symbols);
+	TSYM_VECTOR_DEINIT(&table->names);
 	tsym_arena_deinit(&table->shortened_names);
 	tsym_elf_destroy(table->mini);
 	tsym_buffer_deinit(&table->mini_bytes);

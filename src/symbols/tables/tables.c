@@ -25,8 +25,8 @@ void tsym_tables_destroy(struct tsym_tables *tables)
 		if (tables->unit_states.items[i].owns_bytes)
 			free((void *)tables->units.items[i].bytes.data);
 	}
-	free(tables->units.items);
-	free(tables->unit_states.items);
+	TSYM_VECTOR_DEINIT(&tables->units);
+	TSYM_VECTOR_DEINIT(&tables->unit_states);
 	tsym_dwarf_destroy(tables->dwarf);
 	tsym_intern_deinit(&tables->strings);
 	tsym_symbol_table_deinit(&tables->functions);

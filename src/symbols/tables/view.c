@@ -269,7 +269,7 @@ struct tsym_error *tsym_view_name(const struct tsym_tables_view *view,
 	for (size_t i = 1; i < count; i++) {
 		if (!err && !append_frames(&names->frames, &slices[i]))
 			err = tsym_error_no_memory();
-		free(slices[i].lookup.frames.items);
+		TSYM_VECTOR_DEINIT(&slices[i].lookup.frames);
 	}
 	names->answers.count = err ? 0 : request->count;
 	return err;

@@ -12,7 +12,7 @@ struct frame_texts {
 static void frame_texts_deinit(struct frame_texts *texts)
 {
 	tsym_buffer_deinit(&texts->text);
-	free(texts->starts.items);
+	TSYM_VECTOR_DEINIT(&texts->starts);
 }
 
 static struct tsym_error *describe_frames(struct frame_texts *texts, const struct tsym_view *view)

@@ -20,7 +20,7 @@ struct encoder {
 static void encoder_deinit(struct encoder *encoder)
 {
 	tsym_pprof_tables_deinit(&encoder->tables);
-	free(encoder->events.items);
+	TSYM_VECTOR_DEINIT(&encoder->events);
 	tsym_buffer_deinit(&encoder->file);
 	tsym_buffer_deinit(&encoder->sample);
 	tsym_buffer_deinit(&encoder->part);

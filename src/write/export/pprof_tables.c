@@ -2,6 +2,7 @@
 
 #include "codec/pprof_schema.h"
 #include "codec/protobuf.h"
+#include "model/kernel_path.h"
 
 // Indexes of strings. It has no padding.
 struct function {
@@ -26,7 +27,7 @@ static void table_writer_deinit(struct table_writer *writer)
 {
 	tsym_buffer_deinit(&writer->message);
 	tsym_buffer_deinit(&writer->line);
-	free(writer->uses.items);
+	TSYM_VECTOR_DEINIT(&writer->uses);
 }
 
 // pprof's IDs count from 1.
@@ -163,7 +164,7 @@ static void put_range(struct tsym_buffer *message, const struct tsym_module_spec
 static const char *mapping_path(const struct tsym_profile_module *module)
 {
 	if (module->spec.kind == TSYM_MODULE_KERNEL)
-		return TSYM_PPROF_KERNEL_PATH;
+		return TSYM_KERNEL_PATH;
 	bool has_file = module->spec.path && module->spec.kind != TSYM_MODULE_KERNEL_CODE;
 	return has_file ? module->spec.path : module->label;
 }

@@ -38,8 +38,8 @@ static void tracer_deinit(struct tracer *tracer)
 	tsym_map_deinit(&tracer->named_processes);
 	tsym_map_deinit(&tracer->taken_tids);
 	tsym_buffer_deinit(&tracer->name);
-	free(tracer->slices.items);
-	free(tracer->open.items);
+	TSYM_VECTOR_DEINIT(&tracer->slices);
+	TSYM_VECTOR_DEINIT(&tracer->open);
 }
 
 static uint64_t later_by(uint64_t time, uint64_t duration)

@@ -20,7 +20,7 @@ struct sweep {
 
 static void sweep_deinit(struct sweep *sweep)
 {
-	free(sweep->open.items);
+	TSYM_VECTOR_DEINIT(&sweep->open);
 }
 
 static double position(const struct sweep *sweep)
@@ -114,5 +114,5 @@ struct tsym_error *tsym_boxes_init(struct tsym_boxes *boxes, const struct tsym_g
 
 void tsym_boxes_deinit(struct tsym_boxes *boxes)
 {
-	free(boxes->list.items);
+	TSYM_VECTOR_DEINIT(&boxes->list);
 }

@@ -205,14 +205,14 @@ struct tsym_error *tsym_graph_build(struct tsym_graph *graph)
 void tsym_graph_deinit(struct tsym_graph *graph)
 {
 	for (size_t side = 0; side < graph->side_count; side++) {
-		free(graph->sides[side].frame_of.items);
+		TSYM_VECTOR_DEINIT(&graph->sides[side].frame_of);
 		tsym_buffer_deinit(&graph->sides[side].health);
 	}
 	tsym_buffer_deinit(&graph->title);
 	tsym_buffer_deinit(&graph->note);
-	free(graph->panels.items);
-	free(graph->frames.items);
-	free(graph->stacks.items);
-	free(graph->rows.items);
+	TSYM_VECTOR_DEINIT(&graph->panels);
+	TSYM_VECTOR_DEINIT(&graph->frames);
+	TSYM_VECTOR_DEINIT(&graph->stacks);
+	TSYM_VECTOR_DEINIT(&graph->rows);
 	tsym_arena_deinit(&graph->arena);
 }

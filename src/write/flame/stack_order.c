@@ -21,8 +21,8 @@ struct sorter {
 
 static void sorter_deinit(struct sorter *sorter)
 {
-	free(sorter->order.items);
-	free(sorter->pending.items);
+	TSYM_VECTOR_DEINIT(&sorter->order);
+	TSYM_VECTOR_DEINIT(&sorter->pending);
 }
 
 // Sorts by the keys as they are, and notes the runs that `depth` frames leave undecided.
@@ -76,7 +76,7 @@ struct tsym_error *tsym_graph_sort_stacks(struct tsym_graph *graph)
 	TSYM_TRY_ALLOC(sorted);
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = graph->stacks.items[sorter.order.items[i].value];
-	free(graph->stacks.items);
+	TSYM_VECTOR_DEINIT(&graph->stacks);
 	graph->stacks.items = sorted;
 	graph->stacks.capacity = count;
 	return NULL;
