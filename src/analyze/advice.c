@@ -22,6 +22,14 @@ static const struct tsym_advice truncations[TSYM_TRUNCATION_COUNT] = {
 		"bad-frame", "unwinding led to an impossible caller",
 		"build with -fno-omit-frame-pointer, and record with perf record -g",
 	},
+	[TSYM_TRUNCATION_GO_STACK] = {
+		"go-stack", "Go code has switched stacks, or its stack is larger than the copy",
+		"record with perf record -g: Go keeps frame pointers",
+	},
+	[TSYM_TRUNCATION_BROKEN_CHAIN] = {
+		"broken-chain", "the chain of frame pointers breaks off in code that keeps none",
+		FRAME_POINTER_REMEDY,
+	},
 	[TSYM_TRUNCATION_USER_PART_LOST] = {
 		"user-part-lost", "the user part of the stack is not in the recording",
 		"record with larger buffers: perf record -m 8M",

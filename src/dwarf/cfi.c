@@ -101,7 +101,7 @@ static bool read_entry(const struct tsym_cfi *cfi, uint64_t offset, struct entry
 static bool read_augmentation(const struct tsym_cfi *cfi, struct tsym_span letters,
 			      struct tsym_cursor data, struct tsym_cfi_function *function)
 {
-	for (size_t i = 0; i < letters.size; i++) {
+	for (size_t i = 0; i < letters.size && !function->has_unknown_augmentation; i++) {
 		char letter = letters.data[i];
 		if (letter == 'R')
 			function->pointer_encoding = tsym_cursor_u8(&data);
@@ -112,7 +112,7 @@ static bool read_augmentation(const struct tsym_cfi *cfi, struct tsym_span lette
 		else if (letter == 'P') // the personality routine
 			take_number(&data, tsym_cursor_u8(&data), cfi->address_size);
 		else if (letter != 'B' && letter != 'G') // arm64's signing key, and tagged stack
-			return false;
+			function->has_unknown_augmentation = true;
 	}
 	return !data.failed;
 }

@@ -43,6 +43,7 @@ struct tsym_cfi_function {
 	uint8_t pointer_encoding;
 	bool has_augmentation_data;
 	bool is_signal_frame;
+	bool has_unknown_augmentation; // which may change what its programs mean
 };
 
 // Finds the function that holds an ELF address.

@@ -101,10 +101,10 @@ static uint64_t take_constant(struct evaluation *run, unsigned form)
 	return (value ^ sign) - sign;
 }
 
-static uint64_t register_plus_offset(struct evaluation *run, uint64_t column)
+static uint64_t register_plus_offset(struct evaluation *run, uint64_t number)
 {
 	uint64_t value;
-	if (!tsym_cfi_register(run->registers, column, &value))
+	if (!tsym_cfi_register(run->registers, tsym_cfi_column_of(number), &value))
 		return fail(run);
 	return value + (uint64_t)tsym_cursor_sleb(&run->code);
 }

@@ -26,6 +26,7 @@ enum opcode {
 	VAL_OFFSET,
 	VAL_OFFSET_SF,
 	VAL_EXPRESSION,
+	ARM64_SET_RA_STATE = 0x2b,
 	ARM64_NEGATE_RA_STATE_WITH_PC = 0x2c,
 	ARM64_NEGATE_RA_STATE = 0x2d,
 	GNU_ARGS_SIZE = 0x2e,
@@ -64,11 +65,9 @@ static int32_t take_offset(struct machine *machine, bool is_signed)
 	return narrow(machine, count * (uint64_t)machine->function->data_unit);
 }
 
-// A register that we do not follow becomes one whose value is never known.
 static uint8_t take_register(struct machine *machine)
 {
-	uint64_t number = tsym_cursor_uleb(&machine->program);
-	return (uint8_t)TSYM_MIN(number, TSYM_CFI_COLUMNS);
+	return tsym_cfi_column_of(tsym_cursor_uleb(&machine->program));
 }
 
 static struct tsym_cfi_rule take_expression(struct machine *machine, enum tsym_cfi_rule_kind kind)
@@ -159,6 +158,10 @@ static void run_extended(struct machine *machine, enum opcode opcode)
 	case ARM64_NEGATE_RA_STATE: // the unwinder strips every return address, signed or not
 	case ARM64_NEGATE_RA_STATE_WITH_PC:
 		break;
+	case ARM64_SET_RA_STATE: // the state, and the distance to the signing instruction
+		tsym_cursor_uleb(program);
+		tsym_cursor_sleb(program);
+		break;
 	case GNU_ARGS_SIZE:
 		tsym_cursor_uleb(program);
 		break;
@@ -201,9 +204,9 @@ static bool run(struct machine *machine, struct tsym_span program, uint64_t addr
 		if (opcode == ADVANCE_LOC)
 			machine->address += operand * machine->function->code_unit;
 		else if (opcode == OFFSET)
-			set_register(machine, OFFSET_EXTENDED, operand);
+			set_register(machine, OFFSET_EXTENDED, tsym_cfi_column_of(operand));
 		else if (opcode == RESTORE)
-			set_register(machine, RESTORE_EXTENDED, operand);
+			set_register(machine, RESTORE_EXTENDED, tsym_cfi_column_of(operand));
 		else
 			run_extended(machine, byte);
 	}
@@ -223,7 +226,7 @@ bool tsym_cfi_row_at(const struct tsym_cfi *cfi, const struct tsym_cfi_function 
 	machine.initial = *ret;
 	machine.remembered_count = 0;
 
-	if (function->return_column >= TSYM_CFI_COLUMNS ||
+	if (function->has_unknown_augmentation || function->return_column >= TSYM_CFI_VG_COLUMN ||
 	    !run(&machine, function->shared_program, address))
 		return false;
 	machine.initial = *ret;

@@ -30,6 +30,8 @@ enum tsym_truncation {
 	TSYM_TRUNCATION_NO_UNWIND_INFO, // no rule for the outermost frame, or no file to read one
 					// from
 	TSYM_TRUNCATION_BAD_FRAME,	// a step gave an impossible caller
+	TSYM_TRUNCATION_GO_STACK, // one of those three, in Go code, where another remedy applies
+	TSYM_TRUNCATION_BROKEN_CHAIN,	// frame pointers lead to no root
 	TSYM_TRUNCATION_USER_PART_LOST, // the user frames never arrived
 	TSYM_TRUNCATION_IN_INPUT,	// the input says so, and not why
 	TSYM_TRUNCATION_COUNT,
@@ -53,6 +55,7 @@ struct tsym_sample {
 	uint8_t decimals; // TSYM_MOST_DECIMALS at most
 	uint64_t count;	  // the samples that this record stands for; usually 1
 	enum tsym_truncation truncation;
+	bool is_chain;			 // the user frames come from following frame pointers
 	const struct tsym_frame *frames; // innermost first
 	size_t frame_count;
 	const struct tsym_user_state *user; // if set, unwinding adds the user frames after `frames`

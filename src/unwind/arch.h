@@ -15,12 +15,17 @@ struct tsym_code_place {
 	bool in_plt;
 };
 
+// ELF addresses; `end` is exclusive.
+struct tsym_function_range {
+	uint64_t start, end;
+};
+
 struct tsym_unwind_arch {
 	uint16_t elf_machine;
-	uint8_t pc, sp, fp;	// columns
-	uint8_t link_register;	// where a call leaves the return address, or TSYM_NO_COLUMN
-	const uint8_t *columns; // by perf's register number
-	size_t register_count;
+	uint8_t pc, sp, fp;    // columns
+	uint8_t link_register; // where a call leaves the return address, or TSYM_NO_COLUMN
+	// For perf's number of a register. TSYM_NO_COLUMN if unwinding has no use for it.
+	uint8_t (*column_of)(unsigned number);
 
 	// A function that has set up its frame pointer.
 	struct tsym_cfi_row framed;

@@ -6,10 +6,6 @@ enum column { FP = 29, LR, SP, PC };
 // The stack pointer is at a siginfo_t, and the registers are in the ucontext_t after it.
 #define IN_CONTEXT(column) TSYM_SAVED_AT(128 + 184 + WORD * (column))
 
-static const uint8_t columns[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-				   11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-				   22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC };
-
 // Instructions are little-endian in either byte order.
 #define SIGRETURN TSYM_SPAN("\x68\x11\x80\xd2\x01\x00\x00\xd4") // mov x8, #139; svc #0
 #define RET TSYM_SPAN("\xc0\x03\x5f\xd6")
@@ -18,6 +14,13 @@ static const uint8_t columns[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
 
 #define PUSH_FOR_BINDING TSYM_SPAN("\xf0\x7b\xbf\xa9") // stp x16, x30, [sp, #-16]!
 #define FIRST_STUB_SIZE 16			       // after that push
+
+// perf numbers the registers as DWARF does.
+static uint8_t column_of(unsigned number)
+{
+	uint8_t column = tsym_cfi_column_of(number);
+	return column < TSYM_CFI_COLUMNS ? column : TSYM_NO_COLUMN;
+}
 
 static bool is_signal_return(struct tsym_code_place place)
 {
@@ -42,8 +45,7 @@ const struct tsym_unwind_arch tsym_unwind_arm64 = {
 	.sp = SP,
 	.fp = FP,
 	.link_register = LR,
-	.columns = columns,
-	.register_count = TSYM_COUNT_OF(columns),
+	.column_of = column_of,
 	// The two words may be anywhere in the frame, so this CFA is only a lower bound.
 	.framed = {
 		.cfa = TSYM_CFA_IS(FP, 2 * WORD),

@@ -7,6 +7,13 @@
 #define ENTRY_CODE_SIZE 96
 #define LARGEST_GO_FRAME (1 << 30)
 
+void tsym_module_steps_init(struct tsym_module_steps *steps, const struct tsym_unwind_arch *arch,
+			    struct tsym_module *module, bool is_vdso,
+			    const struct tsym_reporter *reporter)
+{
+	*steps = (struct tsym_module_steps){ arch, module, is_vdso, reporter };
+}
+
 void tsym_module_steps_deinit(struct tsym_module_steps *steps)
 {
 	tsym_cfi_deinit(&steps->eh_frame);
@@ -21,12 +28,17 @@ static bool fits_arch(const struct tsym_module_steps *steps, const struct tsym_e
 	return elf && elf->is_64 && elf->machine == steps->arch->elf_machine;
 }
 
-static struct tsym_error *open_binary(struct tsym_module_steps *steps)
+struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps)
 {
+	if (steps->has_opened_binary)
+		return NULL;
 	steps->has_opened_binary = true;
 	struct tsym_elf *binary = NULL;
 	if (steps->module)
 		TSYM_TRY(tsym_module_binary(steps->module, &binary));
+	if (!steps->arch)
+		steps->arch = binary && binary->machine == EM_AARCH64 ? &tsym_unwind_arm64
+								      : &tsym_unwind_x86_64;
 	if (!fits_arch(steps, binary))
 		return NULL;
 	steps->binary = binary;
@@ -36,9 +48,10 @@ static struct tsym_error *open_binary(struct tsym_module_steps *steps)
 	return tsym_cfi_open_eh_frame(&steps->eh_frame, binary);
 }
 
-static struct tsym_error *open_debug_frame(struct tsym_module_steps *steps,
-					   const struct tsym_reporter *reporter)
+static struct tsym_error *open_debug_frame(struct tsym_module_steps *steps)
 {
+	if (steps->has_opened_debug_frame)
+		return NULL;
 	steps->has_opened_debug_frame = true;
 	struct tsym_elf *elf = steps->binary;
 	if (!elf || !tsym_elf_find_section(elf, ".debug_frame"))
@@ -49,33 +62,32 @@ static struct tsym_error *open_debug_frame(struct tsym_module_steps *steps,
 	struct tsym_error *err = tsym_cfi_open_debug_frame(&steps->debug_frame, elf);
 	if (!err || err->code == TSYM_ERROR_NO_MEMORY)
 		return err;
-	tsym_report(reporter, TSYM_WARNING, "%s; unwinding without it", err->message);
+	tsym_report(steps->reporter, TSYM_WARNING, "%s; unwinding without it", err->message);
 	tsym_error_destroy(err);
 	return NULL;
 }
 
-struct choice {
-	struct tsym_cfi_row row;
-	unsigned flags;
-	bool is_made;
-};
-
-static bool row_in(const struct tsym_cfi *cfi, uint64_t address, struct tsym_cfi_row *ret)
+// Whether the table has a row for `address`. If it has only a function, that is kept.
+static bool row_in(const struct tsym_cfi *cfi, uint64_t address,
+		   struct tsym_frame_description *frame)
 {
 	struct tsym_cfi_function function;
-	return tsym_cfi_find(cfi, address, &function) &&
-	       tsym_cfi_row_at(cfi, &function, address, ret);
+	if (!tsym_cfi_find(cfi, address, &function))
+		return false;
+	frame->function = (struct tsym_function_range){ function.start, function.end };
+	return tsym_cfi_row_at(cfi, &function, address, &frame->row);
 }
 
-static bool is_in_plt(const struct tsym_elf *elf, uint64_t address)
+static struct tsym_function_range plt_around(const struct tsym_elf *elf, uint64_t address)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	for (size_t i = 0; i < TSYM_COUNT_OF(names); i++) {
 		const struct tsym_elf_section *section = tsym_elf_find_section(elf, names[i]);
 		if (section && address - section->address < section->size)
-			return true;
+			return (struct tsym_function_range){ section->address,
+							     section->address + section->size };
 	}
-	return false;
+	return (struct tsym_function_range){ 0 };
 }
 
 // Go's tables do not say where a stack begins, or that a function moves to another stack.
@@ -93,6 +105,8 @@ static unsigned flags_of_go_function(struct tsym_span name)
 		{ "runtime.systemstack", TSYM_STEP_DEAD_END },
 		{ "runtime.asmcgocall", TSYM_STEP_DEAD_END },
 		{ "runtime.cgocallback", TSYM_STEP_DEAD_END },
+		{ "runtime.asyncPreempt", TSYM_STEP_INJECTED },
+		{ "runtime.sigpanic", TSYM_STEP_INJECTED },
 	};
 	tsym_span_take_suffix(&name, ".abi0");
 	for (size_t i = 0; i < TSYM_COUNT_OF(special); i++) {
@@ -103,70 +117,109 @@ static unsigned flags_of_go_function(struct tsym_span name)
 }
 
 static struct tsym_error *add_go_flags(struct tsym_module_steps *steps, uint64_t address,
-				       struct choice *choice)
+				       unsigned *flags)
 {
-	struct tsym_name_request request = { TSYM_ADDRESS_ELF, &address, 1 };
-	TSYM_TRY(tsym_module_name(steps->module, &request, &steps->names));
-	const struct tsym_answer *answer = steps->names.answers.items;
-	if (answer->frame_count) {
-		const struct tsym_named_frame *frame =
-			&steps->names.frames.items[answer->first_frame];
-		choice->flags |= flags_of_go_function(tsym_span_of(frame->function));
+	struct tsym_go_function function = { 0 };
+	if (steps->go_table.function_count) {
+		tsym_go_table_function(&steps->go_table, address, &function);
+	} else {
+		struct tsym_name_request request = { TSYM_ADDRESS_ELF, &address, 1 };
+		TSYM_TRY(tsym_module_name(steps->module, &request, &steps->names));
+		const struct tsym_answer *answer = steps->names.answers.items;
+		if (answer->frame_count)
+			function.name = steps->names.frames.items[answer->first_frame].function;
 	}
+	if (function.name)
+		*flags |= TSYM_STEP_IN_GO | flags_of_go_function(tsym_span_of(function.name));
 	return NULL;
 }
 
 // Go saves no registers, and keeps a link register at the bottom of the frame.
 static bool row_in_go_table(const struct tsym_module_steps *steps, uint64_t address,
-			    struct tsym_cfi_row *ret)
+			    struct tsym_frame_description *frame)
 {
 	int32_t size;
-	if (!steps->go_table.function_count ||
+	struct tsym_go_function function;
+	if (!tsym_go_table_function(&steps->go_table, address, &function) ||
 	    !tsym_go_table_frame_size(&steps->go_table, address, &size) || size > LARGEST_GO_FRAME)
 		return false;
-	*ret = steps->arch->frameless;
-	ret->cfa.offset += size;
+	frame->function = (struct tsym_function_range){ function.start, function.end };
+	struct tsym_cfi_row *row = &frame->row;
+	*row = steps->arch->frameless;
+	row->cfa.offset += size;
 	if (size && steps->arch->link_register != TSYM_NO_COLUMN)
-		ret->registers[ret->return_column] = (struct tsym_cfi_rule)TSYM_SAVED_AT(-size);
+		row->registers[row->return_column] = (struct tsym_cfi_rule)TSYM_SAVED_AT(-size);
 	return true;
 }
 
+static void guess_frame_pointer(const struct tsym_unwind_arch *arch,
+				struct tsym_frame_description *frame)
+{
+	frame->row = arch->framed;
+	frame->flags |= TSYM_STEP_GUESS | (arch->frame_pointer_gives_sp ? 0 : TSYM_STEP_LOOSE_SP);
+}
+
 // For code that no table describes.
-static void choose_by_code(const struct tsym_module_steps *steps, struct tsym_code_place place,
-			   bool is_return, struct choice *choice)
+static bool row_from_code(const struct tsym_module_steps *steps, struct tsym_code_place place,
+			  bool is_return, struct tsym_frame_description *frame)
 {
 	const struct tsym_elf *elf = steps->binary;
 	if (elf->entry && !steps->is_vdso && place.address - elf->entry < ENTRY_CODE_SIZE &&
 	    !tsym_elf_find_segment(elf, PT_INTERP))
-		choice->flags |= TSYM_STEP_ROOT;
-	place.in_plt = is_in_plt(elf, place.address);
-	choice->is_made = !is_return && steps->arch->row_from_code(place, &choice->row);
+		frame->flags |= TSYM_STEP_ROOT;
+	frame->function = plt_around(elf, place.address);
+	place.in_plt = frame->function.end != 0;
+	return !is_return && steps->arch->row_from_code(place, &frame->row);
 }
 
-static struct tsym_error *choose(struct tsym_module_steps *steps,
-				 const struct tsym_step_request *request, struct choice *choice)
+struct tsym_error *tsym_module_steps_describe(struct tsym_module_steps *steps, uint64_t address,
+					      bool is_return, struct tsym_frame_description *ret)
 {
-	uint64_t address;
-	if (!steps->has_opened_binary)
-		TSYM_TRY(open_binary(steps));
-	if (!steps->module ||
-	    !tsym_module_elf_address(steps->module, request->kind, request->address, &address))
-		return NULL;
-
-	struct tsym_code_place place = { steps->binary, address + request->is_return };
+	ret->flags = 0;
+	ret->function = (struct tsym_function_range){ 0 };
+	struct tsym_code_place place = { steps->binary, address + is_return };
 	if (steps->binary && steps->arch->is_signal_return(place)) {
-		*choice = (struct choice){ steps->arch->signal_return, choice->flags, true };
+		ret->row = steps->arch->signal_return;
 		return NULL;
 	}
 	if (steps->is_go)
-		TSYM_TRY(add_go_flags(steps, address, choice));
-	choice->is_made = row_in(&steps->eh_frame, address, &choice->row);
-	if (!choice->is_made && !steps->has_opened_debug_frame)
-		TSYM_TRY(open_debug_frame(steps, request->reporter));
-	choice->is_made = choice->is_made || row_in(&steps->debug_frame, address, &choice->row) ||
-			  row_in_go_table(steps, address, &choice->row);
-	if (!choice->is_made && steps->binary)
-		choose_by_code(steps, place, request->is_return, choice);
+		TSYM_TRY(add_go_flags(steps, address, &ret->flags));
+	if (row_in(&steps->eh_frame, address, ret))
+		return NULL;
+	TSYM_TRY(open_debug_frame(steps));
+	if (row_in(&steps->debug_frame, address, ret) || row_in_go_table(steps, address, ret))
+		return NULL;
+	// The function may keep no frame pointer, and a guess would then skip its caller.
+	if (ret->function.end)
+		ret->flags |= TSYM_STEP_DEAD_END;
+	else if (steps->binary && row_from_code(steps, place, is_return, ret))
+		return NULL;
+	guess_frame_pointer(steps->arch, ret);
+	return NULL;
+}
+
+static bool function_in(const struct tsym_cfi *cfi, uint64_t address,
+			struct tsym_function_range *ret)
+{
+	struct tsym_cfi_function function;
+	if (!tsym_cfi_find(cfi, address, &function))
+		return false;
+	*ret = (struct tsym_function_range){ function.start, function.end };
+	return true;
+}
+
+struct tsym_error *tsym_module_steps_function(struct tsym_module_steps *steps, uint64_t address,
+					      struct tsym_function_range *ret)
+{
+	if (function_in(&steps->eh_frame, address, ret))
+		return NULL;
+	TSYM_TRY(open_debug_frame(steps));
+	if (function_in(&steps->debug_frame, address, ret))
+		return NULL;
+	struct tsym_go_function function;
+	*ret = tsym_go_table_function(&steps->go_table, address, &function)
+		       ? (struct tsym_function_range){ function.start, function.end }
+		       : plt_around(steps->binary, address);
 	return NULL;
 }
 
@@ -191,16 +244,17 @@ static struct tsym_error *add_step(struct tsym_module_steps *steps,
 				   const struct tsym_step_request *request,
 				   struct tsym_intern *distinct, uint32_t *ret)
 {
-	struct choice choice = { .flags = steps->is_vdso ? TSYM_STEP_IN_VDSO : 0 };
-	TSYM_TRY(choose(steps, request, &choice));
-	if (!choice.is_made) {
-		choice.row = steps->arch->framed;
-		choice.flags |= TSYM_STEP_GUESS;
-		choice.flags |= steps->arch->frame_pointer_gives_sp ? 0 : TSYM_STEP_LOOSE_SP;
-	}
-	include_pushed_words(steps->arch, &choice.row);
+	TSYM_TRY(tsym_module_steps_open(steps));
+	struct tsym_frame_description frame = { 0 };
+	uint64_t address;
+	if (steps->module &&
+	    tsym_module_elf_address(steps->module, request->kind, request->address, &address))
+		TSYM_TRY(tsym_module_steps_describe(steps, address, request->is_return, &frame));
+	else
+		guess_frame_pointer(steps->arch, &frame);
+	include_pushed_words(steps->arch, &frame.row);
 	struct tsym_step step;
-	tsym_step_init(&step, &choice.row, choice.flags);
+	tsym_step_init(&step, &frame.row, frame.flags | (steps->is_vdso ? TSYM_STEP_IN_VDSO : 0));
 	TSYM_TRY_ALLOC(tsym_intern_add(distinct, TSYM_BYTES_OF(step), ret));
 	return NULL;
 }

@@ -6,11 +6,11 @@
 #include "symbols/symbolizer.h"
 #include "unwind/step.h"
 
-// Set the first three fields, and zero the rest.
 struct tsym_module_steps {
 	const struct tsym_unwind_arch *arch;
 	struct tsym_module *module; // NULL for code that has no file
 	bool is_vdso;
+	const struct tsym_reporter *reporter;
 
 	bool has_opened_binary, has_opened_debug_frame;
 	struct tsym_elf *binary; // NULL if it is not at hand
@@ -21,13 +21,16 @@ struct tsym_module_steps {
 	struct tsym_names names;
 };
 
+// `arch` may be NULL, and is then that of the module's binary.
+void tsym_module_steps_init(struct tsym_module_steps *steps, const struct tsym_unwind_arch *arch,
+			    struct tsym_module *module, bool is_vdso,
+			    const struct tsym_reporter *reporter);
 void tsym_module_steps_deinit(struct tsym_module_steps *steps);
 
 struct tsym_step_request {
 	enum tsym_address_kind kind;
 	uint64_t address; // a return address is already stepped back
 	bool is_return;
-	const struct tsym_reporter *reporter;
 };
 
 // The step is kept in `distinct`, which all modules share: there are few different ones.
@@ -35,3 +38,23 @@ TSYM_CHECK struct tsym_error *tsym_module_steps_find(struct tsym_module_steps *s
 						     const struct tsym_step_request *request,
 						     struct tsym_intern *distinct,
 						     const struct tsym_step **ret);
+
+// The rest works with ELF addresses, and remembers nothing.
+
+// Sets `binary`, if the file is at hand and of an architecture that we know.
+TSYM_CHECK struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps);
+
+struct tsym_frame_description {
+	struct tsym_cfi_row row;
+	unsigned flags;			     // enum tsym_step_flag
+	struct tsym_function_range function; // empty if no table has it
+};
+
+// A return address is already stepped back.
+TSYM_CHECK struct tsym_error *tsym_module_steps_describe(struct tsym_module_steps *steps,
+							 uint64_t address, bool is_return,
+							 struct tsym_frame_description *ret);
+// The function that holds `address`, or an empty range.
+TSYM_CHECK struct tsym_error *tsym_module_steps_function(struct tsym_module_steps *steps,
+							 uint64_t address,
+							 struct tsym_function_range *ret);

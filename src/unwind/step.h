@@ -6,12 +6,14 @@
 
 enum tsym_step_flag {
 	TSYM_STEP_ROOT = 1 << 0,     // the frame has no caller
-	TSYM_STEP_DEAD_END = 1 << 1, // its caller is on another stack
+	TSYM_STEP_DEAD_END = 1 << 1, // its caller is on another stack, or its table is unreadable
 	TSYM_STEP_SIGNAL = 1 << 2,   // its caller was interrupted
 	TSYM_STEP_GUESS = 1 << 3,    // nothing describes the frame: trust the frame pointer
 	TSYM_STEP_LOOSE_SP = 1 << 4, // the caller's stack pointer is only a lower bound
 	TSYM_STEP_IN_VDSO = 1 << 5,
 	TSYM_STEP_READS_REGISTERS = 1 << 6, // a rule other than the CFA's depends on them
+	TSYM_STEP_IN_GO = 1 << 7,
+	TSYM_STEP_INJECTED = 1 << 8, // a runtime has made it look as if its caller had called it
 };
 
 // A row without the registers that stay the same. Equal steps have equal bytes.

@@ -6,6 +6,7 @@
 #define CACHE_BITS 14
 #define CACHE_LINE 64
 #define BYTES_AHEAD 2048
+#define PERF_REGISTERS 64
 #define MOST_FRAMES 8192 // one for each word of the largest stack copy
 
 // Direct-mapped, in front of the search through the address space and the module's own table.
@@ -19,6 +20,7 @@ struct tsym_unwinder {
 	struct tsym_unwinder_config config;
 	const struct tsym_unwind_arch *arch; // of the first sample; a machine has only one
 	TSYM_VECTOR(struct tsym_module_steps) modules; // by the profile's ID
+	uint8_t columns[PERF_REGISTERS];	       // by perf's number
 	struct tsym_intern steps;
 	struct tsym_step signal_return, frameless;
 	struct cached_step cache[1 << CACHE_BITS];
@@ -29,6 +31,7 @@ struct walk {
 	struct tsym_unwinder *unwinder;
 	const struct tsym_image *image;
 	struct tsym_frame_state state;
+	unsigned flags; // of all its steps
 };
 
 struct tsym_error *tsym_unwinder_create(const struct tsym_unwinder_config *config,
@@ -62,10 +65,12 @@ static struct tsym_error *prepare_module(struct tsym_unwinder *unwinder, uint32_
 		return NULL;
 
 	enum tsym_module_kind kind = config->profile->modules.items[id].spec.kind;
-	steps->arch = unwinder->arch;
-	steps->is_vdso = kind == TSYM_MODULE_VDSO;
-	bool has_file = kind == TSYM_MODULE_FILE || kind == TSYM_MODULE_VDSO;
-	return has_file ? config->module_of(config->context, id, &steps->module) : NULL;
+	struct tsym_module *module = NULL;
+	if (kind == TSYM_MODULE_FILE || kind == TSYM_MODULE_VDSO)
+		TSYM_TRY(config->module_of(config->context, id, &module));
+	tsym_module_steps_init(steps, unwinder->arch, module, kind == TSYM_MODULE_VDSO,
+			       config->reporter);
+	return NULL;
 }
 
 static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, bool is_return,
@@ -84,7 +89,7 @@ static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, boo
 	TSYM_TRY(prepare_module(unwinder, region.module));
 	struct tsym_step_request request = {
 		unwinder->config.profile->modules.items[region.module].spec.address_kind,
-		tsym_region_translate(&region, pc - is_return), is_return, unwinder->config.reporter
+		tsym_region_translate(&region, pc - is_return), is_return
 	};
 	return tsym_module_steps_find(&unwinder->modules.items[region.module], &request,
 				      &unwinder->steps, ret);
@@ -170,6 +175,8 @@ static struct tsym_error *walk_stack(struct walk *walk, struct tsym_frames *fram
 		if (TSYM_UNLIKELY(step->flags & TSYM_STEP_IN_VDSO))
 			step = refine_in_vdso(walk, step, callee);
 
+		walk->flags |= step->flags;
+
 		// No call precedes a signal's trampoline, so its address is not stepped back.
 		bool is_return = !state->was_interrupted && !(step->flags & TSYM_STEP_SIGNAL);
 		frames->items[frames->count++] =
@@ -215,16 +222,16 @@ static struct tsym_error *add_hidden_caller(struct walk *walk, struct tsym_frame
 	return NULL;
 }
 
-static void load_registers(const struct tsym_user_state *user, struct tsym_frame_state *state)
+static void load_registers(const struct tsym_unwinder *unwinder, const struct tsym_user_state *user,
+			   struct tsym_frame_state *state)
 {
 	const struct tsym_unwind_arch *arch = state->arch;
 	struct tsym_cursor cur = tsym_cursor_over(user->registers, user->big_endian);
 	for (uint64_t left = user->register_mask; left; left &= left - 1) {
-		size_t number = (size_t)__builtin_ctzll(left);
 		uint64_t value = tsym_cursor_u64(&cur);
-		if (cur.failed || number >= arch->register_count)
+		if (cur.failed)
 			break;
-		uint8_t column = arch->columns[number];
+		uint8_t column = unwinder->columns[__builtin_ctzll(left)];
 		if (column != TSYM_NO_COLUMN) {
 			state->registers.values[column] = value;
 			state->registers.known |= UINT64_C(1) << column;
@@ -237,6 +244,8 @@ static void load_registers(const struct tsym_user_state *user, struct tsym_frame
 static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
 {
 	unwinder->arch = arch == TSYM_ARCH_ARM64 ? &tsym_unwind_arm64 : &tsym_unwind_x86_64;
+	for (unsigned number = 0; number < PERF_REGISTERS; number++)
+		unwinder->columns[number] = unwinder->arch->column_of(number);
 	tsym_step_init(&unwinder->signal_return, &unwinder->arch->signal_return, 0);
 	tsym_step_init(&unwinder->frameless, &unwinder->arch->frameless, TSYM_STEP_LOOSE_SP);
 }
@@ -257,7 +266,7 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 	if (!unwinder->arch)
 		choose_arch(unwinder, user->arch);
 	struct walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true } };
-	load_registers(user, &walk.state);
+	load_registers(unwinder, user, &walk.state);
 
 	size_t leaf = 0;
 	while (leaf < frames->count && frames->items[leaf].kind != TSYM_FRAME_USER)
@@ -279,6 +288,8 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 	}
 	enum tsym_truncation outcome = TSYM_TRUNCATION_NONE;
 	TSYM_TRY(walk_stack(&walk, frames, &outcome));
+	if (outcome && (walk.flags & TSYM_STEP_IN_GO))
+		outcome = TSYM_TRUNCATION_GO_STACK;
 	*truncation = outcome ?: *truncation;
 	return NULL;
 }

@@ -23,6 +23,11 @@ static const uint8_t columns[] = { RAX, RBX,  RCX,  RDX,  RSI,	RDI,  RBP,  RSP,
 #define SYSCALL_AND_TEST TSYM_SPAN("\x0f\x05\x48\x85\xc0")
 #define SIGRETURN TSYM_SPAN("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") // mov $15, %rax; syscall
 
+static uint8_t column_of(unsigned number)
+{
+	return number < TSYM_COUNT_OF(columns) ? columns[number] : NONE;
+}
+
 static bool is_signal_return(struct tsym_code_place place)
 {
 	return tsym_code_matches(place, 0, SIGRETURN) || tsym_code_matches(place, -7, SIGRETURN);
@@ -68,8 +73,7 @@ const struct tsym_unwind_arch tsym_unwind_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.link_register = NONE,
-	.columns = columns,
-	.register_count = TSYM_COUNT_OF(columns),
+	.column_of = column_of,
 	.framed = {
 		.cfa = TSYM_CFA_IS(RBP, 2 * WORD),
 		.registers = { [RBP] = TSYM_SAVED_AT(-2 * WORD), [RIP] = TSYM_SAVED_AT(-WORD) },

@@ -1,5 +1,6 @@
 """Unwinding of stack copies. Known call trees and perf's own unwinder give the right answers."""
 
+import json
 import os
 import platform
 import re
@@ -10,13 +11,14 @@ import pytest
 
 from support import PROGRAMS, fold, need_tools, perf, run, tool
 from support.addresses import addresses_by_nm
+from support.debug_info import build_id_of
 from support.perfdata import (CALLCHAIN, EXCLUDE_KERNEL, IP, REGS_USER, SAMPLE_ID_ALL, STACK_USER,
                               TID, TIME, Event, PerfData)
 
 SOURCES = PROGRAMS / "unwind"
 DWARF = ["--call-graph", "dwarf"]
 REGISTER_MASKS = {"x86_64": 0xff0fff, "aarch64": 2**33 - 1}
-FP, LR, SP, PC = 29, 30, 31, 32
+FP, LR, SP, PC, VG = 29, 30, 31, 32, 46
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 CPU")
 
 CALLERS = {"variable": {"main"}, "aligned": {"variable"}, "leaf": {"aligned", "handler"},
@@ -340,3 +342,77 @@ def test_go_stacks_reach_their_root(tmp_path, link_flags):
     for stack in sorting:
         assert stack[1].startswith("runtime.goexit") and "main.sortNumbers" in stack
         assert stack[-2] != "sort.Sort"  # as frame pointers would have it, for want of a frame
+
+
+def test_go_under_a_stack_copy_is_told_to_use_frame_pointers(tmp_path):
+    command = command_for("go", tmp_path)
+    path = perf.record(tmp_path / "perf.data", "--call-graph", "dwarf,64", command=command)
+    worst = max(json.loads(run("doctor", "--json", path).stdout)["findings"],
+                key=lambda finding: finding["count"])
+    assert worst["reason"] == "go-stack" and "perf record -g" in worst["remedy"]
+    run("doctor", "--max-truncated", "10%", perf.record(path, "-g", command=command))
+
+
+def arm64_program(folder, leaf):
+    """_start calls middle, which has a frame record and calls `leaf`, which has none."""
+    (folder / "a.s").write_text(f"""
+        .arch armv8-a+sve
+        .globl _start
+        .macro function name
+            .type \\name, %function
+            .size \\name, \\name\\()_end - \\name
+            \\name: .cfi_startproc
+        .endm
+        function _start
+            .cfi_undefined x30
+            bl middle
+            .cfi_endproc
+        _start_end:
+        function middle
+            stp x29, x30, [sp, #-16]!
+            mov x29, sp
+            .cfi_def_cfa x29, 16
+            .cfi_offset x30, -8
+            .cfi_offset x29, -16
+            bl leaf
+            .cfi_endproc
+        middle_end:
+        function leaf
+            {leaf}
+            nop
+            .cfi_endproc
+        leaf_end:
+    """)
+    tool("aarch64-linux-gnu-gcc", "-nostdlib", "-static", "-o", folder / "a", folder / "a.s")
+    return addresses_by_nm(folder / "a")
+
+
+def unwind_arm64_leaf(folder, leaf, frame_size, vg=None):
+    symbols = arm64_program(folder, leaf)
+    data = recording_for("aarch64", REGISTER_MASKS["aarch64"] | (1 << VG if vg else 0))
+    data.comm(1, "a")
+    data.mmap(1, 0x400000, 0x1000, folder / "a", build_id=build_id_of(folder / "a"))
+    registers = [0] * FP + [0x7000 + frame_size, symbols["middle_end"], 0x7000,
+                            symbols["leaf_end"] - 4]
+    data.sample(1, registers=registers + ([vg] if vg else []),
+                stack=data.words([symbols["middle_end"]] * (frame_size // 8)
+                                 + [0, symbols["_start_end"]]))
+    (stack,) = fold(data.write(folder / "perf.data"))
+    return stack[1:]
+
+
+@pytest.mark.parametrize("vg", [2, 8])
+def test_an_sve_frame_is_as_large_as_the_recorded_vector(tmp_path, vg):
+    leaf = """addvl sp, sp, #-1
+              .cfi_escape 0x0f, 8, 0x8f, 0, 0x92, 46, 0, 0x38, 0x1e, 0x22  // sp + VG * 8"""
+    assert unwind_arm64_leaf(tmp_path, leaf, 8 * vg, vg) == ("_start", "middle", "leaf")
+    assert unwind_arm64_leaf(tmp_path, leaf, 8 * vg) == ("[truncated]", "leaf")
+
+
+@pytest.mark.parametrize("operation, expected", [
+    ("0x2b, 2, 0x7c", ("_start", "middle", "leaf")),  # DW_CFA_AARCH64_set_ra_state
+    ("0x3e", ("[truncated]", "leaf")),  # unassigned
+])
+def test_no_operation_of_a_table_makes_a_caller_vanish(tmp_path, operation, expected):
+    leaf = f".cfi_escape {operation}; sub sp, sp, #16; .cfi_def_cfa_offset 16"
+    assert unwind_arm64_leaf(tmp_path, leaf, 16) == expected

@@ -87,6 +87,17 @@ static bool find_function(const struct tsym_go_table *table, uint64_t offset, st
 	return low > 0 && read_function(table, low - 1, ret) && offset - ret->start < ret->size;
 }
 
+bool tsym_go_table_function(const struct tsym_go_table *table, uint64_t address,
+			    struct tsym_go_function *ret)
+{
+	struct function function;
+	if (!find_function(table, address - table->text_address, &function))
+		return false;
+	uint64_t start = table->text_address + function.start;
+	*ret = (struct tsym_go_function){ function.name, start, start + function.size };
+	return true;
+}
+
 // A program is pairs of steps, in the value and then in the address. Gives -1 past its end.
 static int32_t value_at(const struct tsym_go_table *table, uint32_t program, uint32_t instruction)
 {

@@ -25,6 +25,14 @@ TSYM_CHECK struct tsym_error *tsym_go_table_name(const struct tsym_go_table *tab
 						 const struct tsym_name_request *request,
 						 struct tsym_names *names);
 
+struct tsym_go_function {
+	const char *name;
+	uint64_t start, end; // ELF addresses; `end` is exclusive
+};
+
+bool tsym_go_table_function(const struct tsym_go_table *table, uint64_t address,
+			    struct tsym_go_function *ret);
+
 // How far the function has moved the stack pointer at this ELF address, in bytes.
 bool tsym_go_table_frame_size(const struct tsym_go_table *table, uint64_t address, int32_t *ret);
 
