@@ -2,89 +2,51 @@
 
 #include <inttypes.h>
 
-#include "base/cursor.h"
 #include "codec/text.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-#define UTF16_UNITS_EXAMINED 32
-
-// UTF-16 without a BOM shows in the zero halves of its first characters, which are mostly ASCII.
-static bool has_ascii_units(struct tsym_span bytes, bool big_endian)
-{
-	size_t count = TSYM_MIN(bytes.size / 2, UTF16_UNITS_EXAMINED), ascii = 0;
-	for (size_t i = 0; i < count; i++) {
-		uint16_t unit = tsym_load_u16(bytes.data + 2 * i, big_endian);
-		if (unit < '\t')
-			return false;
-		ascii += unit <= '~';
-	}
-	return 2 * ascii > count;
-}
-
 // A CR at the very end may be half of a CRLF.
-static bool has_only_cr_endings(struct tsym_span bytes)
+static bool has_only_cr_endings(struct tsym_span text)
 {
-	while (tsym_span_take_suffix(&bytes, "\r"))
+	while (tsym_span_take_suffix(&text, "\r"))
 		continue;
-	return !tsym_span_find(bytes, "\n") && tsym_span_find(bytes, "\r");
+	return !tsym_span_find(text, "\n") && tsym_span_find(text, "\r");
 }
 
-// Removes the BOM, if there is one.
-static enum tsym_text_encoding take_encoding(struct tsym_span *bytes)
+static void turn_cr_to_lf(struct tsym_buffer *text, size_t start)
 {
-	if (tsym_span_take_prefix(bytes, "\xff\xfe") || has_ascii_units(*bytes, false))
-		return TSYM_TEXT_UTF16_LE;
-	if (tsym_span_take_prefix(bytes, "\xfe\xff") || has_ascii_units(*bytes, true))
-		return TSYM_TEXT_UTF16_BE;
-	tsym_span_take_prefix(bytes, UTF8_BOM);
-	return has_only_cr_endings(*bytes) ? TSYM_TEXT_UTF8_CR : TSYM_TEXT_UTF8;
+	for (size_t i = start; i < text->size; i++)
+		text->data[i] = (char)(text->data[i] == '\r' ? '\n' : text->data[i]);
 }
 
-// Converts the whole characters of `bytes`, and returns how many bytes they took.
-static size_t convert_utf16(struct tsym_span bytes, bool big_endian, struct tsym_buffer *text)
+// Moves the whole characters of `bytes` to `text`.
+static struct tsym_error *convert(const struct tsym_encoding *encoding, struct tsym_span *bytes,
+				  struct tsym_buffer *text)
 {
-	size_t done = 0;
-	while (bytes.size - done >= 2) {
-		uint32_t character = tsym_load_u16(bytes.data + done, big_endian);
-		if ((character & 0xfc00) == 0xd800) {
-			if (bytes.size - done < 4)
-				break;
-			uint32_t low = tsym_load_u16(bytes.data + done + 2, big_endian);
-			if ((low & 0xfc00) == 0xdc00) {
-				character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
-				done += 2;
-			}
-		}
-		tsym_put_utf8(text, character);
-		done += 2;
-	}
-	return done;
+	if (encoding->name)
+		return tsym_encoding_convert(encoding, bytes, text);
+	tsym_put_span(text, *bytes);
+	*bytes = tsym_span_skip(*bytes, bytes->size);
+	return tsym_buffer_check(text);
 }
 
-// Appends UTF-8 with LF endings, and returns how many bytes it came from.
-static size_t convert(struct tsym_span bytes, enum tsym_text_encoding encoding,
-		      struct tsym_buffer *text)
+static struct tsym_error *begin(struct tsym_lines *lines)
 {
-	if (encoding != TSYM_TEXT_UTF8_CR)
-		return convert_utf16(bytes, encoding == TSYM_TEXT_UTF16_BE, text);
-	for (size_t i = 0; i < bytes.size; i++)
-		tsym_put_char(text, bytes.data[i] == '\r' ? '\n' : bytes.data[i]);
-	return bytes.size;
-}
-
-static struct tsym_error *decide_encoding(struct tsym_lines *lines)
-{
-	// Wait for no more than a line, since the writer of a pipe may be waiting for its answer.
+	// Unless the head is needed, wait for no more than a line, since the writer of a pipe may
+	// be waiting for its answer.
 	struct tsym_input *input = lines->input;
-	TSYM_TRY(tsym_input_fill(input, 1));
+	TSYM_TRY(tsym_input_fill(input, lines->may_be_pasted ? TSYM_PASTED_HEAD : 1));
 	if (!tsym_span_find(input->window, "\n"))
 		TSYM_TRY(tsym_input_fill(input, 2));
-	if (tsym_span_starts_with(input->window, "\xef"))
-		TSYM_TRY(tsym_input_fill(input, strlen(UTF8_BOM)));
+	if (tsym_bom_is_undecided(input->window))
+		TSYM_TRY(tsym_input_fill(input, TSYM_LONGEST_BOM));
 
 	struct tsym_span rest = input->window;
-	lines->encoding = take_encoding(&rest);
+	struct tsym_error *err = tsym_encoding_init(&lines->encoding, &rest);
+	if (err)
+		return tsym_error_wrap(err, "%s", input->name);
 	tsym_input_consume(input, input->window.size - rest.size);
+	lines->ends_lines_with_cr = !lines->encoding.name && has_only_cr_endings(rest);
+	lines->has_begun = true;
 	return NULL;
 }
 
@@ -130,27 +92,44 @@ static struct tsym_error *refill_utf8(struct tsym_lines *lines)
 	return NULL;
 }
 
+static struct tsym_error *convert_window(struct tsym_lines *lines)
+{
+	struct tsym_input *input = lines->input;
+	struct tsym_buffer *converted = &lines->converted;
+	struct tsym_span rest = input->window;
+	size_t start = converted->size;
+	struct tsym_error *err = convert(&lines->encoding, &rest, converted);
+	if (err)
+		return tsym_error_wrap(err, "%s: line %" PRIu64, input->name, lines->number + 1);
+	tsym_input_consume(input, input->window.size - rest.size);
+	if (lines->number == 0)
+		lines->ends_lines_with_cr |=
+			start == 0 && has_only_cr_endings(tsym_buffer_span(converted));
+	if (lines->ends_lines_with_cr)
+		turn_cr_to_lf(converted, start);
+	return NULL;
+}
+
 // Appends what the input has ready, or the missing newline at its end.
 static struct tsym_error *convert_more(struct tsym_lines *lines)
 {
 	struct tsym_input *input = lines->input;
-	size_t done;
-	while ((done = convert(input->window, lines->encoding, &lines->converted)) == 0) {
-		size_t stray = input->window.size;
+	size_t start = lines->converted.size, stray;
+	do {
+		TSYM_TRY(convert_window(lines));
+		if (lines->converted.size > start)
+			return NULL;
+		stray = input->window.size;
 		TSYM_TRY(tsym_input_fill(input, stray + 1));
-		if (input->window.size > stray)
-			continue;
+	} while (input->window.size > stray);
 
-		if (stray > 0)
-			tsym_put_utf8(&lines->converted, TSYM_REPLACEMENT_CHARACTER);
-		if (lines->converted.size > 0) {
-			tsym_put_char(&lines->converted, '\n');
-			lines->last_was_cut = true;
-		}
-		done = stray;
-		break;
+	if (stray > 0)
+		tsym_put_utf8(&lines->converted, TSYM_REPLACEMENT_CHARACTER);
+	if (lines->converted.size > 0) {
+		tsym_put_char(&lines->converted, '\n');
+		lines->last_was_cut = true;
 	}
-	tsym_input_consume(input, done);
+	tsym_input_consume(input, stray);
 	return tsym_buffer_check(&lines->converted);
 }
 
@@ -174,34 +153,36 @@ static struct tsym_error *refill_converted(struct tsym_lines *lines)
 
 struct tsym_error *tsym_lines_refill(struct tsym_lines *lines)
 {
-	if (lines->encoding == TSYM_TEXT_UNDECIDED)
-		TSYM_TRY(decide_encoding(lines));
-	return lines->encoding == TSYM_TEXT_UTF8 ? refill_utf8(lines) : refill_converted(lines);
+	bool is_head = !lines->has_begun;
+	if (is_head)
+		TSYM_TRY(begin(lines));
+	bool converts = lines->encoding.name || lines->ends_lines_with_cr;
+	TSYM_TRY(converts ? refill_converted(lines) : refill_utf8(lines));
+	if (is_head && lines->may_be_pasted)
+		TSYM_TRY(tsym_pasted_create(lines->text, lines->find_indent, &lines->pasted));
+	return lines->pasted ? tsym_pasted_restore(lines->pasted, lines->text, &lines->text) : NULL;
 }
 
 void tsym_lines_deinit(struct tsym_lines *lines)
 {
+	tsym_encoding_deinit(&lines->encoding);
 	tsym_buffer_deinit(&lines->converted);
+	tsym_pasted_destroy(TSYM_MOVE(lines->pasted));
 }
 
-void tsym_lines_normalize(struct tsym_span bytes, struct tsym_buffer *text)
+struct tsym_error *tsym_lines_decode(struct tsym_span bytes, struct tsym_buffer *converted,
+				     struct tsym_span *ret)
 {
-	TSYM_SCOPED(tsym_buffer) converted = { 0 };
-	enum tsym_text_encoding encoding = take_encoding(&bytes);
-	if (encoding != TSYM_TEXT_UTF8) {
-		convert(bytes, encoding, &converted);
-		bytes = tsym_buffer_span(&converted);
+	TSYM_SCOPED(tsym_encoding) encoding = { 0 };
+	TSYM_TRY(tsym_encoding_init(&encoding, &bytes));
+	if (!encoding.name && !has_only_cr_endings(bytes)) {
+		*ret = bytes;
+		return NULL;
 	}
-	char line_end = bytes.data && !memchr(bytes.data, '\n', bytes.size) ? '\r' : '\n';
-	while (bytes.data && bytes.size) {
-		struct tsym_span line = tsym_span_take_until(&bytes, line_end);
-		bool ended = line.data + line.size < bytes.data;
-		while (tsym_span_take_suffix(&line, "\r"))
-			continue;
-		tsym_put_span(text, line);
-		if (ended)
-			tsym_put_char(text, '\n');
-	}
-	if (!text->failure)
-		text->failure = converted.failure;
+	TSYM_TRY(convert(&encoding, &bytes, converted));
+	TSYM_TRY(convert(&encoding, &bytes, converted)); // fails if the first met invalid bytes
+	if (has_only_cr_endings(tsym_buffer_span(converted)))
+		turn_cr_to_lf(converted, 0);
+	*ret = tsym_buffer_span(converted);
+	return NULL;
 }

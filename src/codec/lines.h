@@ -1,19 +1,12 @@
 // The one reader of text. Lines come out as UTF-8 with no BOM and no line ending, whether the file
-// has LF, CRLF or CR, UTF-16 in either byte order, or no final newline.
+// has LF, CRLF or CR, any encoding that a BOM announces, or no final newline.
 #pragma once
 
-#include "base/buffer.h"
+#include "codec/encoding.h"
 #include "codec/input.h"
+#include "codec/pasted.h"
 
 #define TSYM_LONGEST_LINE ((size_t)64 << 20)
-
-enum tsym_text_encoding {
-	TSYM_TEXT_UNDECIDED,
-	TSYM_TEXT_UTF8,
-	TSYM_TEXT_UTF8_CR, // lines end in CR alone
-	TSYM_TEXT_UTF16_LE,
-	TSYM_TEXT_UTF16_BE,
-};
 
 struct tsym_lines {
 	struct tsym_input *input;
@@ -21,13 +14,25 @@ struct tsym_lines {
 	struct tsym_span text; // whole lines that are waiting, each with its newline
 	bool last_was_cut;     // the input ended without a newline
 
-	enum tsym_text_encoding encoding;
+	bool has_begun, ends_lines_with_cr, may_be_pasted;
+	struct tsym_encoding encoding;
 	struct tsym_buffer converted;
+	tsym_indent_finder *find_indent;
+	struct tsym_pasted *pasted; // NULL for clean text
 };
 
 static inline struct tsym_lines tsym_lines_over(struct tsym_input *input)
 {
 	return (struct tsym_lines){ .input = input };
+}
+
+// The lines of a tool, less what a ticket or a log has added. It waits for the head of the input.
+static inline struct tsym_lines tsym_lines_of_tool(struct tsym_input *input,
+						   tsym_indent_finder *find_indent)
+{
+	return (struct tsym_lines){ .input = input,
+				    .may_be_pasted = true,
+				    .find_indent = find_indent };
 }
 
 void tsym_lines_deinit(struct tsym_lines *lines);
@@ -60,5 +65,8 @@ static inline bool tsym_lines_ready(const struct tsym_lines *lines)
 	return lines->text.size > 0;
 }
 
-// Appends the start of a file as UTF-8 with LF endings and no BOM, for detecting its format.
-void tsym_lines_normalize(struct tsym_span bytes, struct tsym_buffer *text);
+// For text that is held whole: gives it as UTF-8 with no BOM, and lines that end in LF or CRLF.
+// That is a part of `bytes` if it can be, and else the contents of `converted`.
+TSYM_CHECK struct tsym_error *tsym_lines_decode(struct tsym_span bytes,
+						struct tsym_buffer *converted,
+						struct tsym_span *ret);

@@ -3,7 +3,7 @@
 #include "codec/lines.h"
 #include "read/reader.h"
 
-#define PROBE_SIZE ((size_t)256 << 10)
+#define PROBE_SIZE TSYM_PASTED_HEAD
 
 extern const struct tsym_reader_format tsym_reader_perf_data, tsym_reader_ctf,
 	tsym_reader_proctrace, tsym_reader_macos_sample, tsym_reader_babeltrace,
@@ -46,7 +46,8 @@ struct tsym_error *tsym_reader_format_named(const char *name, const struct tsym_
 	return tsym_error_usage("no input format is called '%s'; there are %s", name, list.data);
 }
 
-static struct tsym_error *not_a_trace(const struct tsym_input *input)
+static struct tsym_error *not_a_trace(const struct tsym_input *input,
+				      const struct tsym_error *not_text)
 {
 	const char *cause = NULL;
 	if (input->is_directory)
@@ -61,8 +62,46 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input)
 	TSYM_SCOPED(tsym_buffer) list = { 0 };
 	TSYM_TRY_ALLOC(list_formats(&list));
 	return tsym_error_input("%s: not a trace: its first %zu bytes match no format that is read "
-				"(%s); --from chooses one",
-				input->name, TSYM_MIN(input->window.size, PROBE_SIZE), list.data);
+				"(%s); %s",
+				input->name, TSYM_MIN(input->window.size, PROBE_SIZE), list.data,
+				not_text ? not_text->message : "--from chooses one");
+}
+
+// Appends the lines as a text reader will get them.
+static struct tsym_error *put_text(struct tsym_buffer *out, struct tsym_span bytes)
+{
+	TSYM_SCOPED(tsym_buffer) converted = { 0 };
+	TSYM_AUTO(tsym_pasted) pasted = NULL;
+	struct tsym_span text;
+	TSYM_TRY(tsym_lines_decode(bytes, &converted, &text));
+	TSYM_TRY(tsym_pasted_create(text, NULL, &pasted));
+	if (pasted)
+		TSYM_TRY(tsym_pasted_restore(pasted, text, &text));
+	while (text.size) {
+		struct tsym_span line = tsym_span_take_until(&text, '\n');
+		bool is_whole = line.data + line.size < text.data;
+		while (tsym_span_take_suffix(&line, "\r"))
+			continue;
+		tsym_put_span(out, line);
+		if (is_whole)
+			tsym_put_char(out, '\n');
+	}
+	TSYM_TRY_ALLOC(tsym_buffer_text(out));
+	return NULL;
+}
+
+static bool find_best(const struct tsym_probe *head, const struct tsym_reader_format **ret)
+{
+	enum tsym_match best = TSYM_MATCH_NONE;
+	const struct tsym_reader_format *format;
+	for (size_t i = 0; best < TSYM_MATCH_CERTAIN && (format = tsym_reader_format_at(i)); i++) {
+		enum tsym_match match = format->probe(head);
+		if (match > best) {
+			best = match;
+			*ret = format;
+		}
+	}
+	return best != TSYM_MATCH_NONE;
 }
 
 struct tsym_error *tsym_reader_format_detect(struct tsym_input *input,
@@ -72,18 +111,12 @@ struct tsym_error *tsym_reader_format_detect(struct tsym_input *input,
 	struct tsym_probe head = { .bytes = tsym_span_head(input->window, PROBE_SIZE),
 				   .directory = input->is_directory ? input->path : NULL };
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
-	tsym_lines_normalize(head.bytes, &text);
-	TSYM_TRY_ALLOC(tsym_buffer_text(&text));
-	head.text = tsym_buffer_span(&text);
+	struct tsym_error *not_text = put_text(&text, head.bytes);
+	if (not_text && not_text->code != TSYM_ERROR_INPUT)
+		return not_text;
+	head.text = not_text ? TSYM_SPAN("") : tsym_buffer_span(&text);
 
-	enum tsym_match best = TSYM_MATCH_NONE;
-	const struct tsym_reader_format *format;
-	for (size_t i = 0; best < TSYM_MATCH_CERTAIN && (format = tsym_reader_format_at(i)); i++) {
-		enum tsym_match match = format->probe(&head);
-		if (match > best) {
-			best = match;
-			*ret = format;
-		}
-	}
-	return best == TSYM_MATCH_NONE ? not_a_trace(input) : NULL;
+	struct tsym_error *err = find_best(&head, ret) ? NULL : not_a_trace(input, not_text);
+	tsym_error_destroy(not_text);
+	return err;
 }

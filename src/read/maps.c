@@ -6,17 +6,21 @@
 #include "read/reader.h"
 
 #define MOST_TITLE_LINES 8
+#define MOST_LOG_LINES 2000
 #define LARGEST_MAPS ((size_t)1 << 30)
 
 static enum tsym_match probe(const struct tsym_probe *head)
 {
 	struct tsym_span text = head->text;
-	for (int titles = 0; text.size && titles <= MOST_TITLE_LINES;) {
+	for (int titles = 0; text.size && titles <= MOST_LOG_LINES;) {
 		struct tsym_span line = tsym_span_trim(tsym_span_take_until(&text, '\n'));
 		struct tsym_maps_line mapping;
-		if (tsym_maps_line_parse(line, &mapping))
+		if (!tsym_maps_line_parse(line, &mapping))
+			titles += line.size > 0;
+		else if (titles > MOST_TITLE_LINES)
+			return TSYM_MATCH_POSSIBLE;
+		else
 			return titles ? TSYM_MATCH_LIKELY : TSYM_MATCH_CERTAIN;
-		titles += line.size > 0;
 	}
 	return TSYM_MATCH_NONE;
 }
@@ -85,7 +89,7 @@ struct tsym_error *tsym_maps_emit(const char *name, struct tsym_span text,
 
 struct tsym_error *tsym_maps_load(struct tsym_input *input, struct tsym_buffer *text)
 {
-	TSYM_SCOPED(tsym_lines) lines = tsym_lines_over(input);
+	TSYM_SCOPED(tsym_lines) lines = tsym_lines_of_tool(input, NULL);
 	while (text->size <= LARGEST_MAPS && !text->failure) {
 		struct tsym_span line;
 		TSYM_TRY(tsym_lines_next(&lines, &line));

@@ -2,11 +2,24 @@
 
 #include <inttypes.h>
 
+// perf begins each line of a call chain with one tab.
+static bool find_indent_by_tab(struct tsym_span line, size_t *ret)
+{
+	struct tsym_span rest = tsym_span_trim_start(line);
+	size_t indent = line.size - rest.size;
+	const char *tab = indent ? memrchr(line.data, '\t', indent) : NULL;
+	uint64_t address;
+	if (!tab || !tsym_parse_hex(tsym_span_take_word(&rest), &address))
+		return false;
+	*ret = (size_t)(tab - line.data);
+	return true;
+}
+
 struct tsym_text_reader tsym_text_reader_over(const struct tsym_reading *reading)
 {
 	return (struct tsym_text_reader){
 		.reading = reading,
-		.lines = tsym_lines_over(reading->inputs[0]),
+		.lines = tsym_lines_of_tool(reading->inputs[0], find_indent_by_tab),
 		.bad = { reading->reporter, reading->inputs[0]->name },
 	};
 }

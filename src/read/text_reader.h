@@ -15,6 +15,7 @@ struct tsym_text_reader {
 	uint64_t idle_samples;		       // that were dropped for `no_idle`
 };
 
+// Before the first line is read, a format may set its own `lines.find_indent`.
 struct tsym_text_reader tsym_text_reader_over(const struct tsym_reading *reading);
 void tsym_text_reader_deinit(struct tsym_text_reader *text);
 

@@ -100,14 +100,28 @@ def test_cut_off_packed_input_gives_a_warning_or_fails_under_strict(pack):
     assert "--strict" in run("fold", "--strict", stdin=data[:-10], status=2).stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_long_text_is_read_in_any_encoding(encoding):
-    text = "main;größe;𝛑 1\r\n" * 40000
+    text = "\ufeff" + "main;größe;𝛑 1\r\n" * 40000
     assert fold(stdin=text.rstrip().encode(encoding)) == {("main", "größe", "𝛑"): 40000}
 
 
-def test_lines_may_end_in_a_carriage_return_alone():
-    assert fold(stdin=FOLDED.replace("\n", "\r")) == STACKS
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("options", [[], ["--from", "folded"]])
+def test_utf16_without_a_bom_is_refused_with_the_cause(encoding, options):
+    message = run("fold", *options, stdin=FOLDED.encode(encoding), status=2).stderr
+    assert "NUL bytes" in message and "iconv -f UTF-16" in message
+
+
+def test_invalid_utf16_is_refused_at_its_line():
+    data = "a;b 1\na;\ud800x 2\n".encode("utf-16", "surrogatepass")
+    message = run("fold", "--from", "folded", stdin=data, status=2).stderr
+    assert "line 2: the text is not the UTF-16" in message
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_lines_may_end_in_a_carriage_return_alone(encoding):
+    assert fold(stdin=FOLDED.replace("\n", "\r").encode(encoding)) == STACKS
 
 
 def test_a_total_past_64_bits_is_refused():

@@ -47,7 +47,7 @@ def zstd(data, *options):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_a_line(encoding):
-    packed = gzip.compress("a;b 1\n".encode(encoding))
+    packed = gzip.compress("\ufeffa;b 1\n".encode(encoding))
     packed += gzip.compress(("x" * MIB).encode(encoding)) * 1000
     assert "2: the line is longer than the limit of 64 MiB" in refusal(
         "fold", "--from", "folded", stdin=packed)
@@ -55,7 +55,7 @@ def test_a_line(encoding):
 
 def test_an_endless_input():
     assert "tracesym: /dev/zero" in refusal("fold", "/dev/zero")
-    assert "limit of 64 MiB" in refusal("addr", "--maps", "/dev/zero", "1")
+    assert "NUL bytes" in refusal("addr", "--maps", "/dev/zero", "1")
 
 
 def pprof_with_depth(depth):

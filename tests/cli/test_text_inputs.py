@@ -2,9 +2,10 @@
 
 import gzip
 import re
+from pathlib import Path
 
 import pytest
-from support import RECORDED, ROOT, fold, parse_folded, public_data, run
+from support import RECORDED, ROOT, SYSROOT, fold, parse_folded, public_data, run
 from support.text import fold_cleanly, refusal, stacks
 
 EXPECTED = stacks("app;main;libz.so+0xabc 3", "app;main 2")
@@ -69,6 +70,66 @@ SAVED = {
 def test_the_way_that_text_is_saved_changes_nothing(name, way):
     text, expected = FORMATS[name]
     assert fold_cleanly(SAVED[way](text)) == expected
+
+
+def prefixed(prefix):
+    """Puts `prefix` before each line, with the line's number for {}."""
+    return lambda text: "".join(prefix.format(number) + line
+                                for number, line in enumerate(text.splitlines(True), 1))
+
+
+PASTED = {
+    "mail": lambda text: "On Monday you wrote:\n" + prefixed("> > ")(text),
+    "fences": lambda text: f"It is slow here:\n```text\n{text}```\n",
+    "Jira": lambda text: f"{{noformat}}\n{text}{{noformat}}\n",
+    "web page": lambda text: text.replace("  ", "\xa0 "),
+    "colours": lambda text: text.replace("main", "\x1b[01;31m\x1b[Kmain\x1b[m"),
+    "GitHub": prefixed("2026-03-01T10:00:00.{:07}Z "),
+    "gh run view": prefixed("build (x86)\tRun the tests\t2026-03-01T10:00:00.{:07}Z "),
+    "GitLab": prefixed("2026-03-01T10:00:00.{:06}Z 01O "),
+    "Jenkins": prefixed("[2026-03-01T10:00:00.{:03}Z] "),
+    "ts": prefixed("Mar 01 10:00:00 "),
+    "journal": prefixed("Mar  1 10:00:00 web-1 trace.sh[{}]: "),
+    "journal, ISO": prefixed("2026-03-01T10:00:00+01:00 web-1 sh[{}]: "),
+    "syslog": lambda text: prefixed("Mar  1 10:00:00 web-1 root: ")(text.replace("\n\t", "\n#011")),
+    "console": prefixed("[   12.{:06}] sh[7]: "),
+    "Python": prefixed("2026-03-01 10:00:00,{:03} INFO "),
+    "containerd": prefixed("2026-03-01T10:00:00.{:09}Z stdout F "),
+    "kubectl": prefixed("[pod/web-7d4/app] 2026-03-01T10:00:00.{:09}Z "),
+    "Compose": prefixed("\x1b[36mweb-1  |\x1b[0m "),
+    "BuildKit": prefixed("#12 0.{:03} "),
+    "cat -n": prefixed("{:6}\t"),
+    "quoted log": prefixed(">     [10:00:00] "),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("way", PASTED)
+def test_what_a_ticket_or_a_log_adds_changes_nothing(name, way):
+    text, expected = FORMATS[name]
+    assert fold_cleanly(PASTED[way](text)) == expected
+
+
+@pytest.mark.parametrize("way", ["GitHub", "Jenkins", "Compose", "mail"])
+@pytest.mark.parametrize("path, command", [
+    (RECORDED / "lttng-ust/ust-pie.bt2.txt", ["dump", "--sysroot", SYSROOT]),
+    (Path("/proc/self/maps"), ["dump"]),
+], ids=["babeltrace", "maps"])
+def test_it_changes_nothing_in_text_with_addresses(path, command, way):
+    text = path.read_text()
+    assert (run(*command, "--strict", "-", stdin=PASTED[way](text)).stdout
+            == run(*command, "-", stdin=text).stdout != "")
+
+
+def test_a_long_log_is_restored_to_its_end():
+    text, expected = FORMATS["perf-script"]
+    found = fold_cleanly(PASTED["GitHub"]((text + "\n") * 5000), "--from", "perf-script")
+    assert found == {stack: 5000 * value for stack, value in expected.items()}
+
+
+def test_a_name_that_looks_like_a_prefix_stays():
+    lines = ["[kernel] 5", "[GC] worker;mark 1", "app;a 1", "app;b 2"]
+    assert fold_cleanly("\n".join(lines)) == stacks(*lines)
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -5,7 +5,7 @@
 #include "read/lttng/text_fields.h"
 #include "read/lttng/text_header.h"
 
-#define PROBED_LINES 50
+#define PROBED_LINES 2000
 #define MOST_LINES_IN_EVENT 1000
 
 struct text_source {
@@ -46,6 +46,17 @@ static bool begins_event(struct tsym_span line, struct tsym_lttng_header *ret)
 {
 	struct tsym_lttng_text_clock clock = { 0 };
 	return tsym_lttng_parse_header(line, &clock, ret);
+}
+
+static bool find_indent(struct tsym_span line, size_t *ret)
+{
+	struct tsym_span text = tsym_span_trim_start(line);
+	struct tsym_lttng_header header;
+	if (!tsym_span_find(text, "{ ") || !begins_event(text, &header) ||
+	    !tsym_span_find(header.fields, "{ "))
+		return false;
+	*ret = line.size - text.size;
+	return true;
 }
 
 // Babeltrace 1 prints the newlines of a string, so an event can take several lines.
@@ -137,7 +148,7 @@ struct tsym_error *tsym_lttng_open_text(const struct tsym_reading *reading,
 	*text = (struct text_source){
 		.base = { .advance = advance, .destroy = destroy },
 		.describe = reading->options.describe,
-		.lines = tsym_lines_over(input),
+		.lines = tsym_lines_of_tool(input, find_indent),
 		.bad_lines = { reading->reporter, input->name },
 	};
 	sources->items[sources->count++] = &text->base;
@@ -148,9 +159,8 @@ enum tsym_match tsym_lttng_probe_text(const struct tsym_probe *head)
 {
 	struct tsym_span text = head->text;
 	for (int count = 0; count < PROBED_LINES && text.size; count++) {
-		struct tsym_lttng_header header;
-		if (begins_event(tsym_span_take_until(&text, '\n'), &header) &&
-		    tsym_span_find(header.fields, "{ "))
+		size_t indent;
+		if (find_indent(tsym_span_take_until(&text, '\n'), &indent))
 			return TSYM_MATCH_CERTAIN;
 	}
 	return TSYM_MATCH_NONE;

@@ -219,8 +219,17 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	return take_other_line(walk, tsym_span_trim_start(line));
 }
 
+static bool find_indent(struct tsym_span line, size_t *ret)
+{
+	if (!tsym_macos_line_opens_graph(line))
+		return false;
+	*ret = line.size - tsym_span_trim_start(line).size;
+	return true;
+}
+
 static struct tsym_error *walk_lines(struct walk *walk)
 {
+	walk->text->lines.find_indent = find_indent;
 	TSYM_TRY(tsym_text_each_line(walk->text, take_line, walk));
 	if (walk->in_graph && !walk->after_blank_line)
 		tsym_text_skip_line(walk->text,

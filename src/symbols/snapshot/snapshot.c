@@ -92,11 +92,10 @@ static struct tsym_error *read_index(struct tsym_snapshot *snapshot, const char 
 	TSYM_SCOPED(tsym_buffer) bytes = { 0 };
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
 	TSYM_TRY(tsym_file_read(path, LARGEST_INDEX, &bytes));
-	tsym_lines_normalize(tsym_buffer_span(&bytes), &text);
-	TSYM_TRY_ALLOC(tsym_buffer_text(&text));
+	struct json_source source = { 0 };
+	TSYM_TRY(tsym_lines_decode(tsym_buffer_span(&bytes), &text, &source.rest));
 
 	json_error_t fault;
-	struct json_source source = { tsym_buffer_span(&text) };
 	errno = 0;
 	json_auto_t *index = json_load_callback(feed_byte, &source, 0, &fault);
 	TSYM_TRY_ALLOC(!source.lacked_memory && errno != ENOMEM);

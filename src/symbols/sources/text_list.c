@@ -7,14 +7,6 @@
 #define LARGEST_LIST ((size_t)1 << 30)
 #define RELEASE_STEP ((size_t)1 << 20)
 
-// A list begins with a hex number, so a byte order mark or UTF-16 shows in the first two bytes.
-// With no LF, its lines may end in CR.
-static bool needs_conversion(struct tsym_span contents)
-{
-	return contents.size >= 2 && (tsym_hex_digit(contents.data[0]) < 0 || !contents.data[1] ||
-				      !memchr(contents.data, '\n', contents.size));
-}
-
 struct tsym_error *tsym_text_list_open(struct tsym_text_list *list, const char *path,
 				       bool may_change)
 {
@@ -28,12 +20,8 @@ struct tsym_error *tsym_text_list_open(struct tsym_text_list *list, const char *
 		TSYM_TRY(tsym_file_read(path, LARGEST_LIST, &list->copy));
 		list->contents = tsym_buffer_span(&list->copy);
 	}
-	list->text = list->contents;
-	if (needs_conversion(list->contents)) {
-		tsym_lines_normalize(list->contents, &list->converted);
-		list->text = tsym_buffer_span(&list->converted);
-	}
-	return tsym_buffer_check(&list->converted);
+	struct tsym_error *err = tsym_lines_decode(list->contents, &list->converted, &list->text);
+	return err ? tsym_error_wrap(err, "%s", path) : NULL;
 }
 
 struct tsym_error *tsym_text_list_parse(struct tsym_text_list *list, tsym_line_parser *parse,
