@@ -44,6 +44,21 @@ libraries = [
   dependency('libdebuginfod').partial_dependency(compile_args: true),
 ]
 
+isolated_demanglers = []
+foreach archive, function : {'libc++abi.a': '__cxa_demangle', 'libiberty.a': 'dlang_demangle'}
+  isolated_demanglers += custom_target(
+    output: function + '.o',
+    command: [
+      find_program('scripts/isolate-demangler'),
+      '@OUTPUT@',
+      archive,
+      function,
+      meson.get_external_property('sys_root', '/'),
+      cc.cmd_array(),
+    ],
+  )
+endforeach
+
 subdir('viewer')
 subdir('src')
 

@@ -5,14 +5,16 @@
 #include <setjmp.h>
 
 #include "base/cleanup.h"
+#include "symbols/demangle/isolated.h"
+#include "symbols/demangle/ocaml.h"
 #include "symbols/demangle/rust_escapes.h"
 #include "symbols/demangle/shorten.h"
 
 // libiberty's own guard refuses real names above 1,024 bytes. Without it, the stack that the
 // library uses grows with the name, by up to 300 bytes for each byte.
 #define LONGEST_MANGLED_NAME 16384
-// Back references let a short name stand for an exponentially long one.
-#define LONGEST_DEMANGLED_NAME ((size_t)1 << 20)
+// The bytes that may be parsed in search of where one function's parameters begin.
+#define MOST_BYTES_SEARCHED ((size_t)1 << 20)
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
 
@@ -25,7 +27,7 @@ static void append_bounded(const char *piece, size_t size, void *context)
 {
 	struct bounded_text *bounded = context;
 	tsym_put_span(bounded->text, (struct tsym_span){ piece, size });
-	if (bounded->text->size > LONGEST_DEMANGLED_NAME || bounded->text->failure)
+	if (bounded->text->size > TSYM_LONGEST_DEMANGLED_NAME || bounded->text->failure)
 		longjmp(bounded->too_long, 1); // the library has no other way to stop
 }
 
@@ -78,6 +80,70 @@ static bool put_rust(struct tsym_buffer *out, const char *mangled, struct tsym_b
 	return true;
 }
 
+// libc++abi cannot be asked to leave out the signature. But a function's name, cut off before its
+// signature, is that of a variable: it is the shortest start of `mangled` that can be read.
+static bool demangle_name_alone(char *mangled, struct tsym_buffer *text)
+{
+	bool ends_in_e = mangled[2] == 'N' || mangled[2] == 'Z'; // nested or local
+	for (size_t size = 3, searched = 0; mangled[size] && searched < MOST_BYTES_SEARCHED;
+	     size++) {
+		char next = mangled[size];
+		// Template arguments and ABI tags belong to the name.
+		if (next == 'I' || next == 'B' || (ends_in_e && mangled[size - 1] != 'E'))
+			continue;
+		mangled[size] = '\0';
+		bool found = tsym_demangle_isolated(TSYM_DEMANGLER_LLVM, mangled, text);
+		mangled[size] = next;
+		if (found)
+			return true;
+		searched += size;
+	}
+	return false;
+}
+
+// For what libiberty cannot read, such as the constraints of C++20.
+static bool put_cxx_by_llvm(struct tsym_buffer *out, char *mangled, enum tsym_name_style style,
+			    struct tsym_buffer *text)
+{
+	char *dot = strchr(mangled, '.');
+	if (dot)
+		*dot = '\0';
+	bool demangled = tsym_demangle_isolated(TSYM_DEMANGLER_LLVM, mangled, text);
+	TSYM_SCOPED(tsym_buffer) name = { 0 };
+	if (demangled && style == TSYM_NAME_FULL)
+		tsym_put_span(out, tsym_buffer_span(text));
+	else if (demangled && demangle_name_alone(mangled, &name))
+		tsym_put_span(out, tsym_buffer_span(&name));
+	else if (demangled)
+		tsym_put_without_signature(out, tsym_buffer_span(text));
+	if (name.failure)
+		out->failure = name.failure;
+	if (dot)
+		*dot = '.';
+	if (demangled)
+		put_clone_suffixes(out, tsym_span_of(dot));
+	return demangled;
+}
+
+static bool put_d(struct tsym_buffer *out, char *mangled, enum tsym_name_style style,
+		  struct tsym_buffer *text)
+{
+	char *dot = strchr(mangled, '.');
+	if (dot)
+		*dot = '\0';
+	bool demangled = tsym_demangle_isolated(TSYM_DEMANGLER_D, mangled, text);
+	if (dot)
+		*dot = '.';
+	if (!demangled)
+		return false;
+	if (style == TSYM_NAME_SHORT)
+		tsym_put_without_d_parameters(out, tsym_buffer_span(text));
+	else
+		tsym_put_span(out, tsym_buffer_span(text));
+	put_clone_suffixes(out, tsym_span_of(dot));
+	return true;
+}
+
 static bool put_cxx(struct tsym_buffer *out, char *mangled, enum tsym_name_style style,
 		    struct tsym_buffer *text)
 {
@@ -108,11 +174,33 @@ static bool put_cxx(struct tsym_buffer *out, char *mangled, enum tsym_name_style
 	return true;
 }
 
+// Where a name of C++, Rust or D begins, or NULL. Mach-O adds an underscore, and the function of a
+// block has two more.
+static const char *find_mangled(const char *name)
+{
+	size_t underscores = strspn(name, "_");
+	const char *letter = name + underscores;
+	if (underscores == 3 || underscores == 4)
+		return *letter == 'Z' ? letter - 3 : NULL;
+	bool is_d = *letter == 'D' && (tsym_is_digit(letter[1]) || strcmp(letter, "Dmain") == 0);
+	bool is_known = *letter == 'Z' || *letter == 'R' || is_d;
+	return is_known && (underscores == 1 || underscores == 2) ? letter - 1 : NULL;
+}
+
+static bool put_by_scheme(struct tsym_buffer *out, char *mangled, enum tsym_name_style style,
+			  struct tsym_buffer *text)
+{
+	if (mangled[1] == 'D')
+		return put_d(out, mangled, style, text);
+	return put_rust(out, mangled, text) ||
+	       (mangled[1] != 'R' &&
+		(put_cxx(out, mangled, style, text) || put_cxx_by_llvm(out, mangled, style, text)));
+}
+
 static bool put_demangled(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
 {
-	if (name[0] == '_' && name[1] == '_') // Mach-O adds an underscore
-		name++;
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
+	name = find_mangled(name);
+	if (!name)
 		return false;
 	size_t size = strcspn(name, "@"); // before "@plt" or a version
 	if (size > LONGEST_MANGLED_NAME)
@@ -120,7 +208,7 @@ static bool put_demangled(struct tsym_buffer *out, const char *name, enum tsym_n
 
 	TSYM_AUTO_FREE char *mangled = strndup(name, size);
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
-	if (mangled && (put_rust(out, mangled, &text) || put_cxx(out, mangled, style, &text))) {
+	if (mangled && put_by_scheme(out, mangled, style, &text)) {
 		tsym_put_text(out, name + size);
 		return true;
 	}
@@ -129,28 +217,27 @@ static bool put_demangled(struct tsym_buffer *out, const char *name, enum tsym_n
 	return false;
 }
 
-void tsym_put_function_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
-{
-	struct tsym_span text = tsym_span_of(name);
-	if (style != TSYM_NAME_RAW &&
-	    (put_demangled(out, name, style) || tsym_put_unescaped_rust(out, text)))
-		return;
-	if (style == TSYM_NAME_SHORT)
-		tsym_put_without_signature(out, text);
-	else
-		tsym_put_span(out, text);
-}
-
-void tsym_put_binutils_name(struct tsym_buffer *out, const char *name)
+static bool demangle_as_binutils(const char *mangled, enum tsym_name_style style,
+				 struct tsym_buffer *text)
 {
 	const int options = DMGL_ANSI | DMGL_PARAMS;
+	if (style == TSYM_NAME_BINUTILS_D)
+		return strlen(mangled) <= LONGEST_MANGLED_NAME &&
+		       tsym_demangle_isolated(TSYM_DEMANGLER_D, mangled, text);
+	return (style != TSYM_NAME_BINUTILS_CXX &&
+		run(rust_demangle_callback, mangled, options, text)) ||
+	       (style != TSYM_NAME_BINUTILS_RUST &&
+		run(cplus_demangle_v3_callback, mangled, options, text));
+}
+
+static void put_binutils_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
+{
 	const char *start = name + strspn(name, ".$");
 	size_t size = strcspn(start, "@");
 	TSYM_AUTO_FREE char *mangled = strndup(start, size);
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
 
-	if (mangled && (run(rust_demangle_callback, mangled, options, &text) ||
-			run(cplus_demangle_v3_callback, mangled, options, &text))) {
+	if (mangled && demangle_as_binutils(mangled, style, &text)) {
 		tsym_put_span(out, tsym_span_between(name, start));
 		tsym_put_span(out, tsym_buffer_span(&text));
 		tsym_put_text(out, start + size);
@@ -159,4 +246,34 @@ void tsym_put_binutils_name(struct tsym_buffer *out, const char *name)
 	} else {
 		out->failure = ENOMEM;
 	}
+}
+
+void tsym_put_function_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
+{
+	if (style >= TSYM_NAME_BINUTILS_AUTO) {
+		put_binutils_name(out, name, style);
+		return;
+	}
+	struct tsym_span text = tsym_span_of(name);
+	if (style != TSYM_NAME_RAW &&
+	    (put_demangled(out, name, style) || tsym_put_ocaml_name(out, text) ||
+	     tsym_put_unescaped_rust(out, text)))
+		return;
+	if (style == TSYM_NAME_SHORT)
+		tsym_put_without_signature(out, text);
+	else
+		tsym_put_span(out, text);
+}
+
+bool tsym_name_stays_mangled(const char *name)
+{
+	// Swift, in its versions, and Microsoft's C++.
+	static const char *const unread[] = { "$s", "$S", "$e", "_T0", "?" };
+	for (size_t i = 0; i < TSYM_COUNT_OF(unread); i++) {
+		if (tsym_span_starts_with(tsym_span_of(name), unread[i]) ||
+		    (name[0] == '_' && tsym_span_starts_with(tsym_span_of(name + 1), unread[i])))
+			return true;
+	}
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	return find_mangled(name) && !put_demangled(&text, name, TSYM_NAME_SHORT);
 }

@@ -7,11 +7,17 @@ enum tsym_name_style {
 	TSYM_NAME_SHORT, // demangled, without the parameter list and without Rust's hash
 	TSYM_NAME_FULL,	 // demangled, without Rust's hash
 	TSYM_NAME_RAW,
+	// As GNU addr2line prints it, with each STYLE of its --demangle.
+	TSYM_NAME_BINUTILS_AUTO,
+	TSYM_NAME_BINUTILS_CXX,
+	TSYM_NAME_BINUTILS_RUST,
+	TSYM_NAME_BINUTILS_D,
 };
 
-// Appends `name` in that style. It may be mangled (C++ or either Rust scheme), partly decoded Rust,
+// Appends `name` in that style. It may be mangled (C++, Rust, D or OCaml), partly decoded Rust,
 // or demangled already. What cannot be demangled is kept as it is. Safe from any thread.
 void tsym_put_function_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style);
 
-// Appends what GNU addr2line -C prints for `name`.
-void tsym_put_binutils_name(struct tsym_buffer *out, const char *name);
+// Whether `name` is mangled in a way that we cannot read, as Swift's are. It may demangle the name
+// to find out.
+bool tsym_name_stays_mangled(const char *name);

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import PROGRAMS, tool
+from support import PROGRAMS, run, tool
 from support.modules import Binary, Named
 
 
@@ -53,3 +53,31 @@ def test_rust_names_lose_their_hashes(tmp_path, scheme):
     mangled = [name for name in library.symbols if "traits" in name]
     assert sorted(Named(library.record(tmp_path / "perf.data", mangled)).functions) == [
         "<traits::Job as traits::Run>::run", "traits::start"]
+
+
+def test_constrained_templates_agree_with_llvm(tmp_path):
+    tool("clang++-19", "-std=c++23", PROGRAMS / "constraints.cpp", "-o", tmp_path / "app")
+    app = Binary(tmp_path / "app")
+    mangled = [name for name in app.symbols if "shop" in name]
+    unread = [name for name in tool("c++filt", *mangled).splitlines() if name in mangled]
+    assert len(unread) > 10
+    trace = app.record(tmp_path / "perf.data", unread)
+    assert Named(trace, "--full-names").functions == tool("llvm-cxxfilt-19", *unread).splitlines()
+    assert Named(trace).functions == tool("llvm-cxxfilt-19", "-p", *unread).splitlines()
+
+
+@pytest.mark.parametrize("style", ["auto", "gnu-v3", "rust", "dlang", "none"])
+def test_addr2line_honours_the_style(tmp_path, style):
+    names = ["_Z1fi", "_ZN1a1f17h0123456789abcdefE", "_RNvC1a1g", "_D4shop4Cart5totalMFiZl"]
+    (tmp_path / "a.c").write_text("".join(f"void {name}(void) {{}}" for name in names))
+    tool("gcc", "-shared", tmp_path / "a.c", "-o", tmp_path / "a.so")
+    symbols = Binary(tmp_path / "a.so").symbols
+    asked = ["-f", f"--demangle={style}", "-e", tmp_path / "a.so",
+             *(hex(symbols[name]) for name in names)]
+    assert (run("compat", "addr2line", *asked).stdout.splitlines()[::2]
+            == tool("addr2line", *asked).splitlines()[::2])
+
+
+@pytest.mark.parametrize("style", ["gnat", "java", "cobol"])
+def test_addr2line_refuses_other_styles(style):
+    assert f"style '{style}'" in run("compat", "addr2line", f"--demangle={style}", status=1).stderr

@@ -126,7 +126,7 @@ static void names_that_explode_are_kept_raw(void **state)
 		tsym_put_format(&doubling, "S_IS%c_S%c_E", *id, *id);
 	check(tsym_buffer_text(&doubling), TSYM_NAME_FULL, tsym_buffer_text(&doubling));
 
-	for (size_t depth = 16000; depth < 2000000; depth *= 10) {
+	for (size_t depth = 17000; depth < 2000000; depth *= 10) {
 		TSYM_SCOPED(tsym_buffer) deep = { 0 };
 		tsym_put_text(&deep, "_Z1f");
 		tsym_put_repeated(&deep, 'P', depth);
@@ -135,11 +135,96 @@ static void names_that_explode_are_kept_raw(void **state)
 	}
 }
 
+static void check_both(const char *mangled, const char *full, const char *brief)
+{
+	check(mangled, TSYM_NAME_FULL, full);
+	check(mangled, TSYM_NAME_SHORT, brief);
+	assert_false(tsym_name_stays_mangled(mangled));
+}
+
+static void names_that_only_llvm_reads_keep_their_suffixes(void **state)
+{
+	check_both("__Z1fITnDaLi3EElv.cold@plt", "long f<3>() [clone .cold]@plt",
+		   "f<3> [clone .cold]@plt");
+	check_both("___Z1fi_block_invoke", "invocation function for block in f(int)",
+		   "invocation function for block in f");
+}
+
+static void d_loses_only_its_parameters(void **state)
+{
+	check_both("_D4shop4Cart5totalMxFiZl", "shop.Cart.total(int) const", "shop.Cart.total");
+	check_both("_D4shop__T3maxTiZQhFiPFZvZi", "shop.max!(int).max(int, void() function)",
+		   "shop.max!(int).max");
+	check_both("_D4shop4mainFZ5innerMFiZv", "shop.main().inner(int)", "shop.main().inner");
+	check_both("_Dmain", "D main", "D main");
+	check_both("_DYNAMIC", "_DYNAMIC", "_DYNAMIC");
+}
+
+static void ocaml_is_read_with_each_separator(void **state)
+{
+	check_both("camlStdlib__array__map_154", "Stdlib.array.map_154", "Stdlib.array.map_154");
+	check_both("camlStdlib__List.map_12", "Stdlib.List.map_12", "Stdlib.List.map_12");
+	check_both("camlCart.total_85", "Cart.total_85", "Cart.total_85");
+	check_both("camlCart$add_12", "Cart.add_12", "Cart.add_12");
+	check_both("camlCart__$2b$2b_7", "Cart.++_7", "Cart.++_7");
+	check_both("camlCart$$$2b_7", "Cart.+_7", "Cart.+_7");
+	check_both("caml_alloc__x", "caml_alloc__x", "caml_alloc__x");
+	check_both("camlCase.isra.0", "camlCase.isra.0", "camlCase.isra.0");
+}
+
+static void unread_schemes_are_recognised(void **state)
+{
+	assert_true(tsym_name_stays_mangled("$s4shop5totalSiyF"));
+	assert_true(tsym_name_stays_mangled("_$s4shop5totalSiyF"));
+	assert_true(tsym_name_stays_mangled("?total@@YAHXZ"));
+	assert_true(tsym_name_stays_mangled("_ZN4shop"));
+	assert_false(tsym_name_stays_mangled("main"));
+}
+
+static void check_kept(struct tsym_buffer *name)
+{
+	check(tsym_buffer_text(name), TSYM_NAME_FULL, tsym_buffer_text(name));
+	name->size = 0;
+}
+
+static void put_substitution(struct tsym_buffer *name, int index)
+{
+	const char *digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	tsym_put_format(name, "S%c%c_", digits[(index - 1) / 36], digits[(index - 1) % 36]);
+}
+
+static void names_that_explode_in_llvm_or_d_are_kept_raw(void **state)
+{
+	TSYM_SCOPED(tsym_buffer) name = { 0 };
+	// Each type is a pointer to a member, with the type before it on both sides.
+	for (int is_erased = 0; is_erased < 2; is_erased++) {
+		tsym_put_text(&name, "_Z1fITnDaLi1EJEEvT0_");
+		for (int level = 0; level < 60; level++) {
+			tsym_put_text(&name, is_erased ? "DpM" : "M");
+			put_substitution(&name, 1 + level * (1 + is_erased));
+			put_substitution(&name, 1 + level * (1 + is_erased));
+		}
+		check_kept(&name);
+	}
+	tsym_put_text(&name, "_Z");
+	tsym_put_repeated(&name, 'Z', 16000);
+	check_kept(&name);
+	tsym_put_text(&name, "_D1a1bF");
+	tsym_put_repeated(&name, 'F', 16000);
+	check_kept(&name);
+	// Each type is a map from the type before it to the same.
+	tsym_put_text(&name, "_D1a1bFHAiAi");
+	for (int level = 0; level < 60; level++)
+		tsym_put_text(&name, "HQgQi");
+	tsym_put_text(&name, "Zv");
+	check_kept(&name);
+}
+
 static void binutils_spelling_keeps_dots_and_versions(void **state)
 {
 	TSYM_SCOPED(tsym_buffer) out = { 0 };
-	tsym_put_binutils_name(&out, "._Z1fi.cold@V1");
-	tsym_put_binutils_name(&out, " main");
+	tsym_put_function_name(&out, "._Z1fi.cold@V1", TSYM_NAME_BINUTILS_AUTO);
+	tsym_put_function_name(&out, " main", TSYM_NAME_BINUTILS_AUTO);
 	assert_span_equal(tsym_buffer_span(&out), ".f(int) [clone .cold]@V1 main");
 }
 
@@ -154,6 +239,11 @@ int main(void)
 		cmocka_unit_test(other_languages_stay_whole),
 		cmocka_unit_test(long_names_are_demangled),
 		cmocka_unit_test(names_that_explode_are_kept_raw),
+		cmocka_unit_test(names_that_only_llvm_reads_keep_their_suffixes),
+		cmocka_unit_test(d_loses_only_its_parameters),
+		cmocka_unit_test(ocaml_is_read_with_each_separator),
+		cmocka_unit_test(unread_schemes_are_recognised),
+		cmocka_unit_test(names_that_explode_in_llvm_or_d_are_kept_raw),
 		cmocka_unit_test(binutils_spelling_keeps_dots_and_versions),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -210,8 +210,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(addr)
 	addr = {
 		.batch = { session->symbolizer, &session->pool, tsym_batch_wanted(&config),
-			   .functions = { config.name_style, false, escape },
-			   .paths = { TSYM_NAME_RAW, false, escape } },
+			   .functions = { config.name_style, escape },
+			   .paths = { TSYM_NAME_RAW, escape } },
 		.processes = { session },
 		.runtime = { &addr.processes, &addr.batch },
 	};

@@ -18,7 +18,7 @@ static const char usage[] =
 	"  -a, --addresses         print the address first\n"
 	"  -f, --functions         print the function too\n"
 	"  -i, --inlines           print each function that the code was inlined into\n"
-	"  -C, --demangle[=STYLE]  demangle names\n"
+	"  -C, --demangle[=STYLE]  demangle names: auto, gnu-v3, rust, dlang or none\n"
 	"  -p, --pretty-print      print each frame on one line\n"
 	"  -s, --basenames         leave directories out\n"
 	"  -j, --section=NAME      addresses are offsets in this section\n"
@@ -47,7 +47,8 @@ static const struct option long_options[] = {
 
 struct options {
 	const char *binary, *section;
-	bool addresses, functions, inlines, demangle, pretty, basenames;
+	enum tsym_name_style style;
+	bool addresses, functions, inlines, pretty, basenames;
 };
 
 struct addr2line {
@@ -93,7 +94,7 @@ static struct tsym_error *add_symbols(struct addr2line *tool, const struct tsym_
 			continue;
 		TSYM_TRY(add_symbol(tool, tsym_span_of(symbol.name), symbol.value));
 		demangled.size = 0;
-		tsym_put_binutils_name(&demangled, symbol.name);
+		tsym_put_function_name(&demangled, symbol.name, TSYM_NAME_BINUTILS_AUTO);
 		TSYM_TRY(add_symbol(tool, tsym_buffer_span(&demangled), symbol.value));
 	}
 	TSYM_TRY_ALLOC(!demangled.failure);
@@ -243,14 +244,32 @@ static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 	tool = {
 		.options = options,
 		.batch = { session->symbolizer, &session->pool, wanted,
-			   .functions = { TSYM_NAME_RAW, options.demangle, tsym_put_printable },
-			   .paths = { TSYM_NAME_RAW, false,
+			   .functions = { options.style, tsym_put_printable },
+			   .paths = { TSYM_NAME_RAW,
 				      options.basenames ? put_basename : tsym_put_printable } },
 	};
 	TSYM_TRY(open_binary(&tool, session));
 	struct tsym_answerer answerer = { ask, print, &tool, &tool.batch,
 					  .takes_blank_lines = true };
 	return tsym_cli_answer(cli, &answerer, addresses, count);
+}
+
+static bool set_style(struct options *options, const char *name)
+{
+	static const char *const names[] = {
+		[TSYM_NAME_RAW] = "none",
+		[TSYM_NAME_BINUTILS_AUTO] = "auto",
+		[TSYM_NAME_BINUTILS_CXX] = "gnu-v3",
+		[TSYM_NAME_BINUTILS_RUST] = "rust",
+		[TSYM_NAME_BINUTILS_D] = "dlang",
+	};
+	for (size_t style = TSYM_NAME_RAW; style < TSYM_COUNT_OF(names); style++) {
+		if (strcmp(name ? name : "auto", names[style]) == 0) {
+			options->style = style;
+			return true;
+		}
+	}
+	return false;
 }
 
 static void set_option(struct options *options, int letter, const char *value)
@@ -260,9 +279,7 @@ static void set_option(struct options *options, int letter, const char *value)
 	options->inlines |= letter == 'i';
 	options->pretty |= letter == 'p';
 	options->basenames |= letter == 's';
-	if (letter == 'C')
-		options->demangle = !value || strcmp(value, "none") != 0;
-	else if (letter == 'e')
+	if (letter == 'e')
 		options->binary = value;
 	else if (letter == 'j')
 		options->section = value;
@@ -270,7 +287,7 @@ static void set_option(struct options *options, int letter, const char *value)
 
 static int addr2line_main(struct tsym_cli *cli, int argc, char **argv)
 {
-	struct options options = { .binary = "a.out" };
+	struct options options = { .binary = "a.out", .style = TSYM_NAME_RAW };
 	optind = opterr = 0; // its own message would quote control codes
 	for (int letter;
 	     (letter = getopt_long(argc, argv, "ab:Ce:fHhij:pRrsVv", long_options, NULL)) != -1;) {
@@ -285,6 +302,13 @@ static int addr2line_main(struct tsym_cli *cli, int argc, char **argv)
 		if (strchr("vV", letter))
 			return puts("addr2line (tracesym " TSYM_VERSION
 				    "), compatible with GNU addr2line") < 0;
+		if (letter == 'C' && !set_style(&options, optarg)) {
+			tsym_cli_say(cli,
+				     "cannot demangle in the style '%s'; the styles are auto, "
+				     "gnu-v3, rust, dlang and none",
+				     optarg);
+			return EXIT_FAILURE;
+		}
 		set_option(&options, letter, optarg);
 	}
 	const char *const *addresses = (const char *const *)argv + optind;

@@ -82,8 +82,8 @@ static struct tsym_error *find(struct tsym_cli *cli, const char *directory, bool
 		.batch = { session->symbolizer,
 			   &session->pool,
 			   { .data = true },
-			   .functions = { TSYM_NAME_FULL, false, tsym_put_printable },
-			   .paths = { TSYM_NAME_RAW, false, tsym_put_printable } },
+			   .functions = { TSYM_NAME_FULL, tsym_put_printable },
+			   .paths = { TSYM_NAME_RAW, tsym_put_printable } },
 		.processes = { session },
 		.runtime = { &finder.processes, &finder.batch },
 	};

@@ -6,10 +6,9 @@
 #include "base/vector.h"
 #include "symbols/demangle.h"
 
-// Set the first three fields, and zero the rest.
+// Set the first two fields, and zero the rest.
 struct tsym_spelling {
 	enum tsym_name_style style; // TSYM_NAME_RAW for paths
-	bool like_binutils;	    // demangle as addr2line -C does, whatever the style
 	void (*escape)(struct tsym_buffer *out, struct tsym_span text);
 
 	struct tsym_map ids; // by the address of the string

@@ -38,8 +38,8 @@ static struct tsym_error *init(struct tsym_target *target, const struct tsym_opt
 		session->symbolizer,
 		&session->pool,
 		wanted,
-		.functions = { session->config.name_style, false, tsym_put_span },
-		.paths = { TSYM_NAME_RAW, false, tsym_put_span },
+		.functions = { session->config.name_style, tsym_put_span },
+		.paths = { TSYM_NAME_RAW, tsym_put_span },
 	};
 	target->file = TSYM_NO_ID;
 	target->processes = (struct tsym_processes){ session };

@@ -14,7 +14,7 @@ static const char *const qualifiers[] = {
 // These stay in front of the shortened name.
 static const char *const roles[] = {
 	"non-virtual thunk to ",  "virtual thunk to ",		"covariant return thunk to ",
-	"transaction clone for ", "non-transaction clone for ",
+	"transaction clone for ", "non-transaction clone for ", "invocation function for block in ",
 };
 // What stands in Swift names where C++ has a return type.
 static const char *const swift_words[] = { " in ", " for ", "specialized ", "static " };
@@ -201,4 +201,20 @@ void tsym_put_without_signature(struct tsym_buffer *out, struct tsym_span name)
 	tsym_put_span(out, tsym_span_between(name.data, function.data));
 	tsym_put_span(out, short_name);
 	tsym_put_span(out, tsym_span_between(suffix, name.data + name.size));
+}
+
+// "a.f!(int).f(char) const" has template arguments after "!", and attributes after its parameters.
+void tsym_put_without_d_parameters(struct tsym_buffer *out, struct tsym_span name)
+{
+	const char *close = name.size ? memrchr(name.data, ')', name.size) : NULL;
+	size_t end = close ? (size_t)(close - name.data) + 1 : 0, depth = 0;
+	bool ends_name = close && (end == name.size || close[1] == ' ');
+	while (ends_name && end > 0) {
+		char c = name.data[--end];
+		depth += (size_t)((c == ')') - (c == '('));
+		if (depth == 0)
+			break;
+	}
+	bool has_parameters = ends_name && end > 0 && name.data[end - 1] != '!';
+	tsym_put_span(out, has_parameters ? tsym_span_head(name, end) : name);
 }

@@ -132,8 +132,9 @@ static struct tsym_error *put_listing(struct tsym_buffer *out, const struct list
 		if (end && end < start)
 			put_line(out, listing, end, TSYM_END_MARK, TSYM_SPAN(TSYM_END_NAME));
 		name.size = 0;
-		tsym_put_binutils_name(&name,
-				       listing->names.frames.items[answer->first_frame].function);
+		tsym_put_function_name(&name,
+				       listing->names.frames.items[answer->first_frame].function,
+				       TSYM_NAME_BINUTILS_AUTO);
 		put_line(out, listing, start, extent.type, tsym_buffer_span(&name));
 		end = extent.end;
 	}
