@@ -23,7 +23,7 @@ struct task {
 
 struct tsym_machine {
 	struct tsym_profile *profile;
-	int64_t input_time;
+	struct tsym_provenance *provenance;
 	uint64_t last_version;
 	struct tsym_image kernel;
 	struct process unidentified; // of TSYM_NO_PID
@@ -48,9 +48,9 @@ struct tsym_error *tsym_machine_create(struct tsym_profile *profile, struct tsym
 	return NULL;
 }
 
-void tsym_machine_set_input_time(struct tsym_machine *machine, int64_t time)
+void tsym_machine_set_provenance(struct tsym_machine *machine, struct tsym_provenance *provenance)
 {
-	machine->input_time = time;
+	machine->provenance = provenance;
 }
 
 static void clear_process(struct process *process)
@@ -252,7 +252,8 @@ static struct tsym_error *note_jit_dump(struct tsym_profile *profile,
 					 .address_kind = TSYM_ADDRESS_RUNTIME,
 					 .path = "//anon",
 					 .pid = spec->pid,
-					 .live = spec->live };
+					 .live = spec->live,
+					 .provenance = spec->provenance };
 	uint32_t id;
 	TSYM_TRY(tsym_profile_add_module(profile, &code, &id));
 	const char **dump = &profile->modules.items[id].spec.jit_dump;
@@ -272,10 +273,9 @@ static struct tsym_error *apply_map(struct tsym_machine *machine, const struct t
 		.executable = record->mapping.executable,
 		.anonymous = spec.kind == TSYM_MODULE_ANONYMOUS,
 	};
+	spec.mapped_at = record->time;
+	TSYM_TRY(tsym_profile_note_mapping(machine->profile, machine->provenance, &spec));
 	TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &region.module));
-	int64_t *earliest = &machine->profile->modules.items[region.module].spec.mapped_by;
-	if (machine->input_time && (!*earliest || machine->input_time < *earliest))
-		*earliest = machine->input_time;
 	TSYM_TRY(note_jit_dump(machine->profile, &spec));
 
 	struct tsym_image *image =
@@ -294,16 +294,18 @@ static struct tsym_error *apply_unmap(struct tsym_machine *machine,
 	return NULL;
 }
 
-static void apply_build_id(struct tsym_profile *profile, const struct tsym_module_spec *given)
+static void apply_build_id(struct tsym_machine *machine, const struct tsym_module_spec *given)
 {
 	struct tsym_span path = tsym_span_of(given->path);
-	TSYM_FOR_EACH (module, &profile->modules) {
+	TSYM_FOR_EACH (module, &machine->profile->modules) {
 		struct tsym_module_spec *spec = &module->spec;
 		bool is_same = given->kind == TSYM_MODULE_KERNEL
 				       ? spec->kind == TSYM_MODULE_KERNEL
 				       : spec->path && tsym_span_is(path, spec->path);
-		if (is_same && spec->build_id.size == 0)
-			spec->build_id = given->build_id;
+		if (!is_same || spec->build_id.size || spec->provenance != machine->provenance)
+			continue;
+		spec->build_id = given->build_id;
+		spec->build_id_is_late = spec->kind == TSYM_MODULE_FILE;
 	}
 }
 
@@ -316,7 +318,7 @@ struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
 	case TSYM_RECORD_UNMAP:
 		return apply_unmap(machine, record);
 	case TSYM_RECORD_BUILD_ID:
-		apply_build_id(machine->profile, &record->mapping.module);
+		apply_build_id(machine, &record->mapping.module);
 		return NULL;
 	case TSYM_RECORD_FORK:
 		return apply_fork(machine, record);

@@ -19,8 +19,8 @@ TSYM_CHECK struct tsym_error *tsym_machine_create(struct tsym_profile *profile,
 void tsym_machine_destroy(struct tsym_machine *machine);
 TSYM_DEFINE_AUTO(tsym_machine);
 
-// Says that the records that follow were written no later than this. 0 if that is unknown.
-void tsym_machine_set_input_time(struct tsym_machine *machine, int64_t time);
+// Says which input the records that follow come from.
+void tsym_machine_set_provenance(struct tsym_machine *machine, struct tsym_provenance *provenance);
 
 // Follows a record that maps, unmaps, forks, names or exits. Ignores the others.
 TSYM_CHECK struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,

@@ -8,7 +8,8 @@ static const struct {
 	[TSYM_MISS_NONE] = { "none", "named" },
 	[TSYM_MISS_NO_MAPPING] = { "no-mapping", "the address is in no mapping" },
 	[TSYM_MISS_FILE_NOT_FOUND] = { "file-not-found", "the file was not found" },
-	[TSYM_MISS_WRONG_FILE] = { "wrong-file", "the file at hand is not the one that ran" },
+	[TSYM_MISS_WRONG_FILE] = { "wrong-file",
+				   "the file at hand is not known to be the one that ran" },
 	[TSYM_MISS_BAD_FILE] = { "bad-file", "the file cannot be read" },
 	[TSYM_MISS_OUTSIDE_FILE] = { "outside-file", "the address is in no segment of the file" },
 	[TSYM_MISS_STRIPPED] = { "stripped", "the file is stripped" },
@@ -21,6 +22,8 @@ static const struct {
 				     "no symbols of the recorded kernel are at hand" },
 	[TSYM_MISS_FOREIGN] = { "foreign", "the code ran in a guest or a hypervisor" },
 	[TSYM_MISS_UNNAMED_IN_INPUT] = { "unnamed-in-input", "the input has no name for it" },
+	[TSYM_MISS_HIDDEN_CALLER] = { "hidden-caller",
+				      "a function without a frame hides its caller" },
 };
 
 const char *tsym_miss_key(enum tsym_miss miss)

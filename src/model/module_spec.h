@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "model/provenance.h"
 
 #define TSYM_NO_PID (-1)
 
@@ -30,14 +31,17 @@ struct tsym_module_spec {
 	enum tsym_address_kind address_kind; // of the addresses that are looked up in it
 	const char *path;		     // as the traced process saw it
 	struct tsym_build_id build_id;
-	uint64_t device, inode;	   // `device` as makedev() gives it
-	uint64_t inode_generation; // tells apart files that have had the same inode
-	bool deleted;		   // the path had been unlinked, so the file there now is another
-	int64_t mapped_by;	   // it was mapped no later than this, in nanoseconds since 1970
+	bool build_id_is_late; // read from the path after the recording, so it may be another
+			       // file's
+	struct tsym_inode inode;
+	bool deleted; // the path had been unlinked, so the file there now is another
+	const struct tsym_provenance *provenance; // of the input that mapped it
+	const struct tsym_path_history *history;  // of its path, if the inode is known
 
 	// The first mapping seen. Anonymous memory is one module for each process.
 	int32_t pid;
 	uint64_t start, size, offset;
+	uint64_t mapped_at; // by the input's clock; 0 if it was there before the first record
 	bool live; // `pid` is running here now: open files through its own root and map_files
 
 	const char *debug_link;
@@ -56,7 +60,7 @@ enum tsym_miss {
 	TSYM_MISS_NONE,
 	TSYM_MISS_NO_MAPPING,
 	TSYM_MISS_FILE_NOT_FOUND,
-	TSYM_MISS_WRONG_FILE, // the file at hand is not the one that ran
+	TSYM_MISS_WRONG_FILE, // nothing shows that the file at hand is the one that ran
 	TSYM_MISS_BAD_FILE,
 	TSYM_MISS_OUTSIDE_FILE, // in no load segment
 	TSYM_MISS_STRIPPED,
@@ -67,6 +71,7 @@ enum tsym_miss {
 	TSYM_MISS_OTHER_KERNEL, // no symbols of the recorded kernel are at hand
 	TSYM_MISS_FOREIGN,
 	TSYM_MISS_UNNAMED_IN_INPUT,
+	TSYM_MISS_HIDDEN_CALLER,
 	TSYM_MISS_COUNT,
 };
 
@@ -80,8 +85,14 @@ struct tsym_diagnosis {
 	const char *detail; // one line: "build ID 12ab was recorded, but /bin/x has 34cd"
 	const char *tried;  // a line for each place: "/usr/lib/debug/...: no such file"
 	const char *remedy; // one line, with a command or an option
-	bool unverified;    // names came from a file that nothing ties to the recording
+	bool unverified;    // names came from a file that only the user's word ties to the input
 };
+
+// Whether the build ID alone says which file was mapped.
+static inline bool tsym_module_has_firm_id(const struct tsym_module_spec *spec)
+{
+	return spec->build_id.size && !spec->build_id_is_late;
+}
 
 static inline bool tsym_module_kind_is_kernel(enum tsym_module_kind kind)
 {

@@ -31,6 +31,12 @@ static void destroy_index(struct tsym_profile_index *index)
 	TSYM_VECTOR_DEINIT(&index->named_locations);
 	TSYM_VECTOR_DEINIT(&index->named_key);
 	tsym_profile_forget_rows(index);
+	TSYM_FOR_EACH (provenance, &index->provenances)
+		TSYM_VECTOR_DEINIT(&(*provenance)->pids);
+	TSYM_VECTOR_DEINIT(&index->provenances);
+	tsym_intern_deinit(&index->paths);
+	TSYM_VECTOR_DEINIT(&index->histories);
+	tsym_arena_deinit(&index->arena);
 	free(index);
 }
 
@@ -96,7 +102,9 @@ static struct tsym_error *keep_spec(struct tsym_profile *profile, struct tsym_mo
 // What tells modules apart. A file is one module wherever it is mapped; code that is looked up by
 // runtime address is tied to its process or to its place in the kernel.
 struct module_identity {
-	uint64_t kind, address_kind, deleted, device, inode, pid, place;
+	uint64_t kind, address_kind, deleted, pid, place;
+	struct tsym_inode inode;
+	const struct tsym_provenance *provenance;
 	const char *path, *kernel_release, *kallsyms, *debug_link;
 	struct tsym_build_id build_id;
 };
@@ -113,10 +121,10 @@ static struct module_identity identify(const struct tsym_module_spec *spec)
 	identity.path = spec->path;
 	identity.build_id = spec->build_id;
 	identity.kallsyms = spec->kallsyms;
-	if (spec->build_id.size == 0) {
+	if (!tsym_module_has_firm_id(spec)) {
 		identity.deleted = spec->deleted;
-		identity.device = spec->device;
 		identity.inode = spec->inode;
+		identity.provenance = spec->kind == TSYM_MODULE_FILE ? spec->provenance : NULL;
 		identity.kernel_release = spec->kernel_release;
 		identity.debug_link = spec->debug_link;
 	}

@@ -40,6 +40,7 @@ enum tsym_location_flag {
 	TSYM_LOCATION_JIT = 1 << 1,
 	TSYM_LOCATION_VERBATIM = 1 << 2, // its name is never demangled or shortened
 	TSYM_LOCATION_UNSTYLED = 1 << 3, // named by the input, and not yet demangled or shortened
+	TSYM_LOCATION_RESTORED = 1 << 7, // somewhere in the function that begins at its address
 };
 
 // One place in the code. After naming it has at least one line; if `miss` is set, that line holds a
@@ -127,6 +128,14 @@ TSYM_CHECK struct tsym_error *tsym_profile_add_event(struct tsym_profile *profil
 TSYM_CHECK struct tsym_error *tsym_profile_add_module(struct tsym_profile *profile,
 						      const struct tsym_module_spec *spec,
 						      uint32_t *ret);
+// Starts the account of one input, which lives as long as the profile. `path` may be NULL.
+TSYM_CHECK struct tsym_error *tsym_profile_add_provenance(struct tsym_profile *profile,
+							  const char *path,
+							  struct tsym_provenance **ret);
+// Notes that the input maps this file, and ties `spec` to the input and to the path's history.
+TSYM_CHECK struct tsym_error *tsym_profile_note_mapping(struct tsym_profile *profile,
+							struct tsym_provenance *provenance,
+							struct tsym_module_spec *spec);
 // Appends a location, whether or not there is an equal one.
 TSYM_CHECK struct tsym_error *tsym_profile_add_location(struct tsym_profile *profile,
 							struct tsym_location location,

@@ -7,7 +7,8 @@
 struct tsym_session_parts {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
-	uint64_t start_time; // of the current input's first sample
+	struct tsym_provenance *provenance; // of the current input
+	uint64_t start_time;		    // of the current input's first sample
 
 	TSYM_VECTOR(struct tsym_module *) modules; // by the profile's ID; NULL until needed
 	TSYM_VECTOR(uint32_t) styled_names;	   // by the raw name's ID; 0 until needed

@@ -12,6 +12,7 @@ static struct tsym_error *relay_record(void *context, const struct tsym_record *
 {
 	const struct relay *relay = context;
 	struct tsym_session *session = relay->session;
+	tsym_provenance_note_time(session->parts->provenance, record->time);
 	if (TSYM_LIKELY(record->type == TSYM_RECORD_SAMPLE)) {
 		session->profile->recorded_samples += record->sample.count;
 		if (session->parts->start_time == TSYM_NO_TIME)
@@ -37,15 +38,21 @@ static struct tsym_error *run_reader(struct tsym_session *session,
 				     struct tsym_sink sink)
 {
 	const struct tsym_reporter *reporter = session->config.reporter;
+	struct tsym_provenance *provenance;
+	TSYM_TRY(
+		tsym_profile_add_provenance(session->profile, inputs[0]->path ?: "-", &provenance));
+	session->parts->provenance = provenance;
 	struct tsym_reading reading = { .inputs = inputs,
 					.input_count = count,
 					.options = session->config.read,
 					.profile = session->profile,
+					.provenance = provenance,
 					.sink = sink,
 					.reporter = reporter,
 					.pool = &session->pool };
-	tsym_machine_set_input_time(session->machine, count == 1 ? inputs[0]->file_time : 0);
+	tsym_machine_set_provenance(session->machine, provenance);
 	struct tsym_error *err = format->read(&reading);
+	provenance->is_complete = true;
 	tsym_report_progress(reporter, NULL, 0, 0);
 	for (size_t i = 0; i < count; i++) {
 		if (inputs[i]->is_cut_off)
@@ -80,8 +87,10 @@ static struct tsym_error *read_maps(struct tsym_session *session,
 	TSYM_AUTO(tsym_input) input = NULL;
 	TSYM_TRY(tsym_input_open(maps->path, &input));
 	struct maps_owner owner = { session->machine, maps->pid };
-	return run_reader(session, format, &input, 1,
-			  (struct tsym_sink){ apply_owned_mapping, &owner });
+	TSYM_TRY(run_reader(session, format, &input, 1,
+			    (struct tsym_sink){ apply_owned_mapping, &owner }));
+	session->parts->provenance->is_from_snapshot = !session->config.maps_count;
+	return NULL;
 }
 
 // A process starts from the mappings that name no PID, so those are read last.

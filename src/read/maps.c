@@ -49,8 +49,7 @@ static struct tsym_error *emit_mapping(struct tsym_maps_line line, const struct 
 	spec.start = line.start;
 	spec.size = line.end - line.start;
 	spec.offset = line.offset;
-	spec.device = line.device;
-	spec.inode = line.inode;
+	spec.inode = (struct tsym_inode){ line.device, line.inode };
 
 	struct tsym_record record = tsym_record_of(TSYM_RECORD_MAP);
 	record.label = TSYM_SPAN("map");

@@ -29,6 +29,8 @@ struct tsym_reading {
 	size_t input_count;
 	struct tsym_read_options options;
 	struct tsym_profile *profile; // for events, and for the locations of named frames
+	struct tsym_provenance
+		*provenance; // for what the input says about where and when it was made
 	struct tsym_sink sink;
 	const struct tsym_reporter *reporter;
 	struct tsym_pool *pool;

@@ -88,7 +88,7 @@ static void use_given_program(const struct search *search)
 		if (spec->kind == TSYM_MODULE_FILE &&
 		    tsym_span_equal(name, tsym_span_basename(tsym_span_of(spec->path)))) {
 			spec->path = search->program;
-			spec->inode = 0;
+			spec->inode.number = 0;
 			spec->deleted = false;
 		}
 	}

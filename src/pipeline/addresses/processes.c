@@ -38,7 +38,7 @@ static struct tsym_error *apply(struct tsym_processes *processes,
 	clear.unmapping.size = UINT64_MAX;
 	TSYM_TRY(tsym_machine_apply(processes->machine, &clear));
 
-	tsym_machine_set_input_time(processes->machine, maps->file_time);
+	tsym_machine_set_provenance(processes->machine, maps->provenance);
 	struct owner owner = { processes->machine, maps };
 	return tsym_maps_emit(maps->path, tsym_buffer_span(&maps->text),
 			      &(struct tsym_sink){ accept_mapping, &owner },
@@ -49,7 +49,6 @@ static struct tsym_error *load(struct tsym_process_maps *maps, struct tsym_buffe
 {
 	TSYM_AUTO(tsym_input) input = NULL;
 	TSYM_TRY(tsym_input_open(maps->path, &input));
-	maps->file_time = input->file_time;
 	return tsym_maps_load(input, text);
 }
 
@@ -87,6 +86,7 @@ struct tsym_error *tsym_processes_add_file(struct tsym_processes *processes, int
 	struct tsym_process_maps *maps = &processes->maps.items[processes->maps.count - 1];
 	maps->path = strdup(path);
 	TSYM_TRY_ALLOC(maps->path);
+	TSYM_TRY(tsym_profile_add_provenance(processes->session->profile, path, &maps->provenance));
 	TSYM_TRY(load(maps, &maps->text));
 	if (maps->live && maps->text.size == 0)
 		return tsym_error_input(
@@ -110,8 +110,12 @@ struct tsym_error *tsym_processes_add_live(struct tsym_processes *processes, int
 
 struct tsym_error *tsym_processes_add_configured(struct tsym_processes *processes)
 {
-	TSYM_FOR_EACH (maps, &processes->session->maps)
+	const struct tsym_session *session = processes->session;
+	TSYM_FOR_EACH (maps, &session->maps) {
 		TSYM_TRY(tsym_processes_add_file(processes, maps->pid, maps->path));
+		processes->maps.items[processes->maps.count - 1].provenance->is_from_snapshot =
+			!session->config.maps_count;
+	}
 	return NULL;
 }
 

@@ -9,7 +9,7 @@ struct tsym_process_maps {
 	bool live;   // it is running here, and its files are opened through it
 	char *path;
 	struct tsym_buffer text;
-	int64_t file_time;
+	struct tsym_provenance *provenance;
 };
 
 // Set the session, and zero the rest.

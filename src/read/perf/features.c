@@ -8,6 +8,7 @@
 
 void tsym_perf_host_deinit(struct tsym_perf_host *host)
 {
+	free(host->name);
 	free(host->kernel_release);
 	tsym_intern_deinit(&host->paths);
 	TSYM_VECTOR_DEINIT(&host->build_ids);
@@ -106,12 +107,11 @@ static struct tsym_error *read_event_names(struct tsym_perf_events *events,
 	return NULL;
 }
 
-static struct tsym_error *read_kernel_release(struct tsym_perf_host *host,
-					      struct tsym_cursor *section)
+static struct tsym_error *read_text(struct tsym_cursor *section, char **known)
 {
-	struct tsym_span release = take_string(section);
-	if (release.size && !host->kernel_release)
-		TSYM_TRY_ALLOC(host->kernel_release = tsym_format("%.*s", TSYM_SPAN_ARGS(release)));
+	struct tsym_span text = take_string(section);
+	if (text.size && !*known)
+		TSYM_TRY_ALLOC(*known = tsym_format("%.*s", TSYM_SPAN_ARGS(text)));
 	return NULL;
 }
 
@@ -147,9 +147,10 @@ static void read_clock(struct tsym_perf_host *host, struct tsym_cursor *section)
 
 bool tsym_perf_feature_is_used(uint64_t feature)
 {
-	return feature == PERF_FEATURE_BUILD_IDS || feature == PERF_FEATURE_KERNEL_RELEASE ||
-	       feature == PERF_FEATURE_ARCH || feature == PERF_FEATURE_EVENT_NAMES ||
-	       feature == PERF_FEATURE_CPU_CAPABILITIES || feature == PERF_FEATURE_CLOCK;
+	return feature == PERF_FEATURE_BUILD_IDS || feature == PERF_FEATURE_HOSTNAME ||
+	       feature == PERF_FEATURE_KERNEL_RELEASE || feature == PERF_FEATURE_ARCH ||
+	       feature == PERF_FEATURE_EVENT_NAMES || feature == PERF_FEATURE_CPU_CAPABILITIES ||
+	       feature == PERF_FEATURE_CLOCK;
 }
 
 struct tsym_error *tsym_perf_read_feature(struct tsym_perf_host *host,
@@ -162,7 +163,9 @@ struct tsym_error *tsym_perf_read_feature(struct tsym_perf_host *host,
 	case PERF_FEATURE_BUILD_IDS:
 		return read_build_ids(host, section);
 	case PERF_FEATURE_KERNEL_RELEASE:
-		return read_kernel_release(host, section);
+		return read_text(section, &host->kernel_release);
+	case PERF_FEATURE_HOSTNAME:
+		return read_text(section, &host->name);
 	case PERF_FEATURE_EVENT_NAMES:
 		return read_event_names(events, section);
 	case PERF_FEATURE_ARCH:

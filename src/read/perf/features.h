@@ -21,7 +21,7 @@ enum tsym_perf_feature {
 struct tsym_perf_host {
 	enum tsym_arch arch;
 	bool is_arm32;
-	char *kernel_release;
+	char *name, *kernel_release;
 	uint64_t lbr_depth;
 	uint64_t wall_time, clock_time; // one instant by the calendar and by the records' clock
 

@@ -11,7 +11,7 @@
 
 struct mmap {
 	uint64_t start, size, offset;
-	uint64_t device, inode, inode_generation;
+	struct tsym_inode inode;
 	struct tsym_build_id build_id;
 	bool executable;
 	struct tsym_span path;
@@ -35,9 +35,9 @@ static void take_file_identity(struct tsym_perf_raw *raw, struct mmap *mmap)
 		mmap->build_id = tsym_build_id_from_bytes(tsym_cursor_span(&identity, size));
 	} else {
 		uint32_t major = tsym_cursor_u32(&identity);
-		mmap->device = makedev(major, tsym_cursor_u32(&identity));
-		mmap->inode = tsym_cursor_u64(&identity);
-		mmap->inode_generation = tsym_cursor_u64(&identity);
+		mmap->inode.device = makedev(major, tsym_cursor_u32(&identity));
+		mmap->inode.number = tsym_cursor_u64(&identity);
+		mmap->inode.generation = tsym_cursor_u64(&identity);
 	}
 }
 
@@ -120,9 +120,9 @@ static struct tsym_module_spec spec_in_process(struct tsym_perf_recording *recor
 		if (host->arch == TSYM_ARCH_X86_64 && mmap->start <= UINT32_MAX)
 			spec.build_id = tsym_perf_host_build_id(host, TSYM_SPAN("[vdso32]"));
 	}
-	spec.device = mmap->device;
+	spec.build_id_is_late =
+		spec.kind == TSYM_MODULE_FILE && spec.build_id.size && !mmap->build_id.size;
 	spec.inode = mmap->inode;
-	spec.inode_generation = mmap->inode_generation;
 	spec.pid = pid;
 	spec.start = mmap->start;
 	spec.size = mmap->size;
@@ -130,6 +130,22 @@ static struct tsym_module_spec spec_in_process(struct tsym_perf_recording *recor
 	spec.offset = spec.kind == TSYM_MODULE_VDSO ? 0 : mmap->offset;
 	learn_address_bits(recording, mmap);
 	return spec;
+}
+
+// A stream gives these facts one by one, but all before its first mapping.
+static struct tsym_error *note_provenance(const struct tsym_perf_recording *recording)
+{
+	const struct tsym_perf_host *host = &recording->host;
+	struct tsym_provenance *provenance = recording->reading->provenance;
+	if (provenance->clock != TSYM_CLOCK_NONE || recording->events.all.count == 0)
+		return NULL;
+	provenance->clock = TSYM_CLOCK_PERF;
+	if (host->wall_time)
+		provenance->clock_origin = (int64_t)(host->wall_time - host->clock_time);
+	provenance->host = host->name;
+	provenance->kernel_release = host->kernel_release;
+	TSYM_TRY(tsym_profile_keep_text(recording->reading->profile, &provenance->host));
+	return tsym_profile_keep_text(recording->reading->profile, &provenance->kernel_release);
 }
 
 struct tsym_error *tsym_perf_parse_mmap(struct tsym_perf_recording *recording,
@@ -153,7 +169,7 @@ struct tsym_error *tsym_perf_parse_mmap(struct tsym_perf_recording *recording,
 		record->mapping.module.build_id = mmap.build_id;
 	if (raw->misc & PERF_MISC_MMAP_INCOMPLETE)
 		tsym_perf_tally_add(&recording->incomplete_maps, raw->place);
-	return NULL;
+	return note_provenance(recording);
 }
 
 struct tsym_error *tsym_perf_parse_ksymbol(struct tsym_perf_recording *recording,

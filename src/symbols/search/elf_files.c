@@ -58,17 +58,19 @@ static struct tsym_error *check_inode(struct tsym_search *search, const struct t
 	const struct tsym_module_spec *spec = search->spec;
 	uint64_t inode = file->file.status.st_ino;
 	// Overlay file systems put their own bits above the number.
-	if (spec->inode && (uint32_t)inode != (uint32_t)spec->inode)
+	if (spec->inode.number && (uint32_t)inode != (uint32_t)spec->inode.number)
 		return REFUSE(search, "inode %" PRIu64 " was mapped, but %s has %" PRIu64,
-			      spec->inode, file->path, inode);
+			      spec->inode.number, file->path, inode);
 	// A rebuilt file usually gets the number that its predecessor has just freed.
-	uint32_t generation = spec->inode_generation ? tsym_host_inode_generation(file->path) : 0;
-	if (generation && generation != (uint32_t)spec->inode_generation)
+	uint32_t generation = spec->inode.generation ? tsym_host_inode_generation(file->path) : 0;
+	if (generation && generation != (uint32_t)spec->inode.generation)
 		return REFUSE(search, "%s has been replaced since the recording", file->path);
 	// A time in the future shows only that some clock is wrong.
 	const struct stat *status = &file->file.status;
-	if (spec->inode && !spec->live && spec->mapped_by &&
-	    tsym_file_time(status) > spec->mapped_by && status->st_mtime <= time(NULL) + 1)
+	if (spec->inode.number && !spec->live && spec->provenance &&
+	    spec->provenance->file.written &&
+	    tsym_file_time(status) > spec->provenance->file.written &&
+	    spec->provenance->file.written && status->st_mtime <= time(NULL) + 1)
 		return REFUSE(search, "%s has been written since the recording", file->path);
 	return NULL;
 }
@@ -81,7 +83,7 @@ static struct tsym_error *check_evidence(struct tsym_search *search, const struc
 	if (is_recorded_place && spec->deleted)
 		return REFUSE(search, "%s is not the file that ran, which had been deleted",
 			      file->path);
-	if (spec->live || (is_recorded_place && spec->device == file->file.status.st_dev))
+	if (spec->live || (is_recorded_place && spec->inode.device == file->file.status.st_dev))
 		TSYM_TRY(check_inode(search, file));
 	if (!tsym_layout_fits_mapping(file, spec))
 		return REFUSE(search,
@@ -172,7 +174,7 @@ static struct tsym_file_key key_for(enum tsym_file_role role, const struct tsym_
 				    const struct tsym_build_id *build_id)
 {
 	return (struct tsym_file_key){ role, spec->path, *build_id,
-				       build_id->size ? 0 : spec->inode };
+				       build_id->size ? 0 : spec->inode.number };
 }
 
 struct tsym_error *tsym_find_binary(struct tsym_search *search, struct tsym_elf **ret)

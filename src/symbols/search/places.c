@@ -196,7 +196,7 @@ static void list_binary(struct tsym_places *places)
 		add(places, TSYM_ORIGIN_GIVEN, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, spec->pid,
 		    spec->start, spec->start + spec->size);
 	add_traced(places, TSYM_ORIGIN_PATH, has_id, "%s", spec->path);
-	if (spec->live && (spec->inode || has_id)) // unlike map_files, it needs no privilege
+	if (spec->live && (spec->inode.number || has_id)) // unlike map_files, it needs no privilege
 		add(places, TSYM_ORIGIN_GUESS, "/proc/%d/exe", spec->pid);
 	add_indexed(places, &binary_entries);
 	if (has_id)
