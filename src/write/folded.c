@@ -3,7 +3,7 @@
 // order of their text without making it.
 #include "write/folded.h"
 
-#include "base/sort.h"
+#include "analyze/stack_order.h"
 #include "codec/text.h"
 
 struct token {
@@ -11,32 +11,23 @@ struct token {
 	uint32_t *rank;
 };
 
-// A frame as it is written. Ranks count from 1, so that 0 can stand for the end of a stack.
-struct name {
-	struct tsym_span text; // with its ";"
-	uint32_t inner_rank, last_rank;
-};
-
-// Stacks that are equal above `depth`, and not yet sorted below it.
-struct run {
-	size_t start, count, depth;
-};
-
 struct folder {
 	const struct tsym_view *view;
 	struct tsym_arena texts;
-	TSYM_VECTOR(struct name) names; // by frame
-	unsigned rank_bits;
-	TSYM_VECTOR(struct tsym_keyed) order; // the values are indexes of stacks
-	TSYM_VECTOR(struct run) runs;
+	// By frame:
+	TSYM_VECTOR(struct tsym_span) names; // as they are written, with their ";"
+	TSYM_VECTOR(uint32_t) ranks, last_ranks;
+	uint32_t rank_count;
+	tsym_stack_order order;
 };
 
 static void folder_deinit(struct folder *folder)
 {
 	tsym_arena_deinit(&folder->texts);
 	TSYM_VECTOR_DEINIT(&folder->names);
+	TSYM_VECTOR_DEINIT(&folder->ranks);
+	TSYM_VECTOR_DEINIT(&folder->last_ranks);
 	TSYM_VECTOR_DEINIT(&folder->order);
-	TSYM_VECTOR_DEINIT(&folder->runs);
 }
 
 static const char *annotation(const struct tsym_view_frame *frame)
@@ -74,17 +65,16 @@ static struct tsym_error *name_frames(struct folder *folder, bool annotate)
 			 annotate ? annotation(frame) : "");
 		TSYM_TRY(tsym_buffer_check(&text));
 
-		struct name name = { .text = { tsym_arena_copy(&folder->texts,
-							       tsym_buffer_span(&text)),
-					       text.size } };
-		TSYM_TRY_ALLOC(name.text.data && TSYM_VECTOR_PUSH(&folder->names, name));
+		struct tsym_span name = { tsym_arena_copy(&folder->texts, tsym_buffer_span(&text)),
+					  text.size };
+		TSYM_TRY_ALLOC(name.data && TSYM_VECTOR_PUSH(&folder->names, name));
 	}
 	return NULL;
 }
 
-static struct tsym_span token_text(const struct name *name, bool is_last)
+static struct tsym_span token_text(struct tsym_span name, bool is_last)
 {
-	return (struct tsym_span){ name->text.data, name->text.size - is_last };
+	return (struct tsym_span){ name.data, name.size - is_last };
 }
 
 static int compare_tokens(const void *a, const void *b)
@@ -95,77 +85,21 @@ static int compare_tokens(const void *a, const void *b)
 static struct tsym_error *rank_tokens(struct folder *folder)
 {
 	TSYM_SCOPED_VECTOR(struct token) tokens = { 0 };
-	TSYM_FOR_EACH (name, &folder->names) {
-		struct token last = { token_text(name, true), &name->last_rank };
-		struct token inner = { token_text(name, false), &name->inner_rank };
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&folder->ranks, folder->names.count));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&folder->last_ranks, folder->names.count));
+	for (size_t i = 0; i < folder->names.count; i++) {
+		struct tsym_span name = folder->names.items[i];
+		struct token last = { token_text(name, true), &folder->last_ranks.items[i] };
+		struct token inner = { token_text(name, false), &folder->ranks.items[i] };
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&tokens, last) && TSYM_VECTOR_PUSH(&tokens, inner));
 	}
 	TSYM_VECTOR_SORT(&tokens, compare_tokens);
 
-	uint32_t rank = 0;
 	TSYM_FOR_EACH (token, &tokens) {
-		rank += token == tokens.items || !tsym_span_equal(token->text, token[-1].text);
-		*token->rank = rank;
+		folder->rank_count +=
+			token == tokens.items || !tsym_span_equal(token->text, token[-1].text);
+		*token->rank = folder->rank_count - 1;
 	}
-	folder->rank_bits = 32 - (unsigned)__builtin_clz(rank | 1);
-	return NULL;
-}
-
-static size_t ranks_per_key(const struct folder *folder)
-{
-	return 64 / folder->rank_bits;
-}
-
-// The ranks of as many tokens as fit, from `depth` on.
-static uint64_t key_at(const struct folder *folder, const struct tsym_view_stack *stack,
-		       size_t depth)
-{
-	uint64_t key = 0;
-	for (size_t end = depth + ranks_per_key(folder); depth < end; depth++) {
-		key <<= folder->rank_bits;
-		if (depth >= stack->depth)
-			continue;
-		const struct name *name = &folder->names.items[stack->frames[depth]];
-		key |= depth + 1 == stack->depth ? name->last_rank : name->inner_rank;
-	}
-	return key;
-}
-
-// Sorts a run by its next key, and queues the parts of it in which that key is equal. Of stacks
-// that are equal to their ends, all but the first keep the key 0.
-static struct tsym_error *sort_run(struct folder *folder, struct run run)
-{
-	struct tsym_keyed *items = folder->order.items + run.start;
-	for (size_t i = 0; i < run.count; i++)
-		items[i].key =
-			key_at(folder, &folder->view->stacks.items[items[i].value], run.depth);
-	TSYM_TRY_ALLOC(tsym_sort_keyed(items, run.count));
-
-	for (size_t first = 0, end = 1; first < run.count; first = end++) {
-		while (end < run.count && items[end].key == items[first].key)
-			end++;
-		struct run part = { run.start + first, end - first,
-				    run.depth + ranks_per_key(folder) };
-		if (items[first].key == 0)
-			items[first].key = 1;
-		else if (part.count > 1)
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&folder->runs, part));
-	}
-	return NULL;
-}
-
-// Afterwards a key of 0 marks a stack whose text is that of the one before.
-static struct tsym_error *sort_stacks(struct folder *folder)
-{
-	size_t count = folder->view->stacks.count;
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&folder->order, count));
-	for (size_t i = 0; i < count; i++)
-		folder->order.items[i].value = i;
-
-	if (count)
-		TSYM_TRY(sort_run(folder, (struct run){ .count = count }));
-	while (folder->runs.count)
-		TSYM_TRY(sort_run(folder, folder->runs.items[--folder->runs.count]));
 	return NULL;
 }
 
@@ -173,7 +107,7 @@ static void put_line(struct tsym_buffer *out, const struct folder *folder,
 		     const struct tsym_view_stack *stack, uint64_t weight)
 {
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct name *name = &folder->names.items[stack->frames[depth]];
+		struct tsym_span name = folder->names.items[stack->frames[depth]];
 		tsym_put_span(out, token_text(name, depth + 1 == stack->depth));
 	}
 	tsym_put_char(out, ' ');
@@ -187,14 +121,16 @@ struct tsym_error *tsym_write_folded(struct tsym_buffer *out, const struct tsym_
 	TSYM_SCOPED(folder) folder = { .view = view };
 	TSYM_TRY(name_frames(&folder, annotate));
 	TSYM_TRY(rank_tokens(&folder));
-	TSYM_TRY(sort_stacks(&folder));
+	struct tsym_ranked_view ranked = { view, folder.ranks.items, folder.last_ranks.items };
+	struct tsym_stack_ordering ordering = { &ranked, 1, folder.rank_count };
+	TSYM_TRY(tsym_order_stacks(&ordering, &folder.order));
 
-	const struct tsym_keyed *order = folder.order.items;
+	const struct tsym_ordered_stack *order = folder.order.items;
 	for (size_t i = 0; i < folder.order.count && !out->failure;) {
-		const struct tsym_view_stack *stack = &view->stacks.items[order[i].value];
+		const struct tsym_view_stack *stack = &view->stacks.items[order[i].id];
 		uint64_t weight = stack->weight;
-		for (i++; i < folder.order.count && order[i].key == 0; i++)
-			weight += view->stacks.items[order[i].value].weight;
+		for (i++; i < folder.order.count && order[i].is_repeated; i++)
+			weight += view->stacks.items[order[i].id].weight;
 		put_line(out, &folder, stack, weight);
 	}
 	return NULL;

@@ -29,10 +29,11 @@ static uint64_t take_run(const struct tsym_tracks *tracks, const struct tsym_tra
 			 size_t *index)
 {
 	const uint32_t *stack_of_row = tracks->view.stack_of_row.items;
-	uint32_t stack = stack_of_row[tsym_track_moment(tracks, track, *index)->row];
+	uint32_t stack = stack_of_row[tsym_track_moment(&tracks->timeline, track, *index)->row];
 	uint64_t weight = 0;
 	for (; *index < track->count; ++*index) {
-		const struct tsym_moment *moment = tsym_track_moment(tracks, track, *index);
+		const struct tsym_moment *moment =
+			tsym_track_moment(&tracks->timeline, track, *index);
 		if (stack_of_row[moment->row] != stack)
 			break;
 		weight += moment->weight;
@@ -46,7 +47,7 @@ static void put_samples(struct tsym_json *json, const struct tsym_tracks *tracks
 	tsym_json_begin_array(json, "samples");
 	for (size_t i = 0; i < track->count; take_run(tracks, track, &i)) {
 		struct tsym_view_stack stack =
-			tsym_track_stack(tracks, tsym_track_moment(tracks, track, i));
+			tsym_track_stack(tracks, tsym_track_moment(&tracks->timeline, track, i));
 		tsym_json_begin_array(json, NULL);
 		for (uint32_t depth = 0; depth < stack.depth; depth++)
 			tsym_json_uint(json, NULL,
@@ -84,7 +85,7 @@ static struct tsym_error *write_speedscope(struct tsym_buffer *out,
 					   const struct tsym_export *export)
 {
 	TSYM_SCOPED(tsym_tracks) tracks = { 0 };
-	TSYM_TRY(tsym_tracks_init(&tracks, export->profile, export->view_options));
+	TSYM_TRY(tsym_tracks_init(&tracks, export));
 
 	struct tsym_json json = { .out = out };
 	tsym_json_begin_object(&json, NULL);
@@ -96,7 +97,7 @@ static struct tsym_error *write_speedscope(struct tsym_buffer *out,
 	put_frames(&json, &tracks.view);
 	tsym_json_end_object(&json);
 	tsym_json_begin_array(&json, "profiles");
-	TSYM_FOR_EACH (track, &tracks.list)
+	TSYM_FOR_EACH (track, &tracks.timeline.tracks)
 		TSYM_TRY(put_profile(&json, &tracks, track, export->title));
 	tsym_json_end_array(&json);
 	tsym_json_end_object(&json);

@@ -15,7 +15,13 @@ struct lane {
 
 struct slice {
 	uint64_t start, end;
-	uint32_t frame;
+};
+
+// One sample of a track. A slice is written when it opens, so its end is found by looking ahead.
+struct step {
+	uint64_t end;
+	size_t next_shallower; // the next step that continues fewer slices, or the count of steps
+	uint32_t continued;    // how many slices go on from the sample before, outermost first
 };
 
 struct tracer {
@@ -27,9 +33,8 @@ struct tracer {
 	int32_t next_made_up_id;
 	struct tsym_buffer name;
 
-	// Of the track at hand:
-	TSYM_VECTOR(struct slice) slices; // callers before their callees
-	TSYM_VECTOR(size_t) open;	  // the slices of the last stack
+	TSYM_VECTOR(struct step) steps; // of the track at hand
+	TSYM_VECTOR(uint64_t) ends;	// by depth, of the slices that one sample opens
 };
 
 static void tracer_deinit(struct tracer *tracer)
@@ -38,8 +43,8 @@ static void tracer_deinit(struct tracer *tracer)
 	tsym_map_deinit(&tracer->named_processes);
 	tsym_map_deinit(&tracer->taken_tids);
 	tsym_buffer_deinit(&tracer->name);
-	TSYM_VECTOR_DEINIT(&tracer->slices);
-	TSYM_VECTOR_DEINIT(&tracer->open);
+	TSYM_VECTOR_DEINIT(&tracer->steps);
+	TSYM_VECTOR_DEINIT(&tracer->ends);
 }
 
 static uint64_t later_by(uint64_t time, uint64_t duration)
@@ -130,8 +135,8 @@ static struct tsym_error *usual_gap(const struct tsym_tracks *tracks,
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) gaps = { 0 };
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&gaps, track->count - 1));
 	for (size_t i = 0; i < gaps.count; i++)
-		gaps.items[i].key = tsym_track_moment(tracks, track, i + 1)->time -
-				    tsym_track_moment(tracks, track, i)->time;
+		gaps.items[i].key = tsym_track_moment(&tracks->timeline, track, i + 1)->time -
+				    tsym_track_moment(&tracks->timeline, track, i)->time;
 	TSYM_TRY_ALLOC(tsym_sort_keyed(gaps.items, gaps.count));
 	*ret = gaps.count ? gaps.items[(gaps.count - 1) / 2].key : NANOSECONDS_PER_PLAIN_UNIT;
 	return NULL;
@@ -150,54 +155,81 @@ static struct slice time_of(const struct tsym_tracks *tracks, const struct tsym_
 			    size_t index, uint64_t gap, uint64_t previous_end)
 {
 	const struct tsym_event *event = &tracks->view.profile->events.items[track->event];
-	const struct tsym_moment *moment = tsym_track_moment(tracks, track, index);
+	const struct tsym_moment *moment = tsym_track_moment(&tracks->timeline, track, index);
 	bool weight_is_time = !track->has_times || tsym_unit_nanoseconds(event->unit);
 	uint64_t length = weight_is_time ? weight_as_time(event, moment->weight) : gap;
 	uint64_t start = track->has_times ? moment->time : previous_end;
 	struct slice slice = { start, later_by(start, length) };
 
 	if (track->has_times && index + 1 < track->count) {
-		uint64_t next = tsym_track_moment(tracks, track, index + 1)->time;
+		uint64_t next = tsym_track_moment(&tracks->timeline, track, index + 1)->time;
 		if (next <= later_by(slice.end, event->is_duration ? 0 : length))
 			slice.end = next;
 	}
 	return slice;
 }
 
-// Lengthens the open slices that the stack shares, and opens new ones for the rest of it.
-static struct tsym_error *add_stack(struct tracer *tracer, struct tsym_view_stack stack,
-				    struct slice time)
+static uint32_t shared_labels(const struct tsym_view *view, struct tsym_view_stack a,
+			      struct tsym_view_stack b)
 {
-	const struct tsym_view_frame *frames = tracer->tracks.view.frames.items;
-	size_t depth = 0;
-	for (; depth < tracer->open.count && depth < stack.depth; depth++) {
-		struct slice *open = &tracer->slices.items[tracer->open.items[depth]];
-		if (open->end != time.start ||
-		    frames[open->frame].label != frames[stack.frames[depth]].label)
-			break;
-		open->end = time.end;
+	uint32_t most = TSYM_MIN(a.depth, b.depth), depth = 0;
+	while (depth < most && tsym_view_frame_at(view, &a, depth)->label ==
+				       tsym_view_frame_at(view, &b, depth)->label)
+		depth++;
+	return depth;
+}
+
+static struct tsym_error *make_steps(struct tracer *tracer, const struct tsym_track *track)
+{
+	const struct tsym_tracks *tracks = &tracer->tracks;
+	uint64_t gap = 0, end = tracer->origin;
+	TSYM_TRY(usual_gap(tracks, track, &gap));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&tracer->steps, track->count));
+
+	struct step *steps = tracer->steps.items;
+	struct tsym_view_stack last = { 0 };
+	for (size_t i = 0; i < track->count; i++) {
+		struct slice time = time_of(tracks, track, i, gap, end);
+		struct tsym_view_stack stack =
+			tsym_track_stack(tracks, tsym_track_moment(&tracks->timeline, track, i));
+		steps[i].continued =
+			time.start == end ? shared_labels(&tracks->view, last, stack) : 0;
+		steps[i].end = end = time.end;
+		last = stack;
 	}
-	for (tracer->open.count = depth; depth < stack.depth; depth++) {
-		time.frame = stack.frames[depth];
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&tracer->open, tracer->slices.count));
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&tracer->slices, time));
+	for (size_t i = track->count; i-- > 0;) {
+		size_t next = i + 1;
+		while (next < track->count && steps[next].continued >= steps[i].continued)
+			next = steps[next].next_shallower;
+		steps[i].next_shallower = next;
 	}
 	return NULL;
 }
 
-static struct tsym_error *make_slices(struct tracer *tracer, const struct tsym_track *track)
+// The slices that a sample opens, callers before their callees.
+static struct tsym_error *put_step(struct tracer *tracer, struct lane lane,
+				   const struct tsym_track *track, size_t index)
 {
 	const struct tsym_tracks *tracks = &tracer->tracks;
-	uint64_t gap = 0;
-	TSYM_TRY(usual_gap(tracks, track, &gap));
+	const struct tsym_moment *moment = tsym_track_moment(&tracks->timeline, track, index);
+	struct tsym_view_stack stack = tsym_track_stack(tracks, moment);
+	const struct step *steps = tracer->steps.items;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&tracer->ends, stack.depth));
+	size_t past = index + 1;
+	for (uint32_t depth = stack.depth; depth-- > steps[index].continued;) {
+		while (past < track->count && steps[past].continued > depth)
+			past = steps[past].next_shallower;
+		tracer->ends.items[depth] = steps[past - 1].end;
+	}
 
-	tracer->slices.count = tracer->open.count = 0;
-	struct slice time = { .end = tracer->origin };
-	for (size_t i = 0; i < track->count; i++) {
-		time = time_of(tracks, track, i, gap, time.end);
-		TSYM_TRY(add_stack(tracer,
-				   tsym_track_stack(tracks, tsym_track_moment(tracks, track, i)),
-				   time));
+	uint64_t previous_end = index ? steps[index - 1].end : tracer->origin;
+	uint64_t start = track->has_times ? moment->time : previous_end;
+	for (uint32_t depth = steps[index].continued; depth < stack.depth; depth++) {
+		const struct tsym_view_frame *frame =
+			tsym_view_frame_at(&tracks->view, &stack, depth);
+		put_slice(tracer, lane, tsym_view_label(&tracks->view, frame->label),
+			  tsym_view_kind_key(frame->kind),
+			  (struct slice){ start, tracer->ends.items[depth] });
 	}
 	return NULL;
 }
@@ -214,12 +246,9 @@ static struct tsym_error *put_track(struct tracer *tracer, const struct tsym_tra
 	struct lane lane;
 	TSYM_TRY(add_lane(tracer, tsym_profile_thread(view->profile, track->thread),
 			  tsym_buffer_span(&tracer->name), &lane));
-	TSYM_TRY(make_slices(tracer, track));
-	TSYM_FOR_EACH (slice, &tracer->slices) {
-		const struct tsym_view_frame *frame = &view->frames.items[slice->frame];
-		put_slice(tracer, lane, tsym_view_label(view, frame->label),
-			  tsym_view_kind_key(frame->kind), *slice);
-	}
+	TSYM_TRY(make_steps(tracer, track));
+	for (size_t i = 0; i < track->count && !tracer->json.out->failure; i++)
+		TSYM_TRY(put_step(tracer, lane, track, i));
 	return NULL;
 }
 
@@ -234,7 +263,7 @@ static bool is_shown_by_intervals(const struct tsym_profile *profile,
 static struct tsym_error *put_tracks(struct tracer *tracer)
 {
 	bool lacks_times = false;
-	TSYM_FOR_EACH (track, &tracer->tracks.list) {
+	TSYM_FOR_EACH (track, &tracer->tracks.timeline.tracks) {
 		if (is_shown_by_intervals(tracer->export->profile, track))
 			continue;
 		lacks_times |= !track->has_times;
@@ -267,7 +296,7 @@ static struct tsym_error *write_trace_event(struct tsym_buffer *out,
 		   .export = export,
 		   .origin = earliest_time(export->profile),
 		   .next_made_up_id = FIRST_MADE_UP_ID };
-	TSYM_TRY(tsym_tracks_init(&tracer.tracks, export->profile, export->view_options));
+	TSYM_TRY(tsym_tracks_init(&tracer.tracks, export));
 
 	tsym_json_begin_object(&tracer.json, NULL);
 	tsym_json_begin_array(&tracer.json, "traceEvents");

@@ -1,22 +1,5 @@
 #include "write/export/tracks.h"
 
-static struct tsym_error *sort_moments(struct tsym_tracks *tracks)
-{
-	const struct tsym_profile *profile = tracks->view.profile;
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&tracks->order, profile->moments.count));
-	for (size_t i = 0; i < tracks->order.count; i++)
-		tracks->order.items[i] = (struct tsym_keyed){ profile->moments.items[i].time, i };
-	TSYM_TRY_ALLOC(tsym_sort_keyed(tracks->order.items, tracks->order.count));
-
-	TSYM_FOR_EACH (item, &tracks->order) {
-		struct tsym_row_key key =
-			profile->rows.items[profile->moments.items[item->value].row].key;
-		item->key = (uint64_t)key.event << 32 | key.thread;
-	}
-	TSYM_TRY_ALLOC(tsym_sort_keyed(tracks->order.items, tracks->order.count));
-	return NULL;
-}
-
 static int compare_tracks(const void *left, const void *right)
 {
 	const struct tsym_track *a = left, *b = right;
@@ -24,34 +7,18 @@ static int compare_tracks(const void *left, const void *right)
 	return order ?: TSYM_COMPARE(a->thread, b->thread);
 }
 
-struct tsym_error *tsym_tracks_init(struct tsym_tracks *tracks, const struct tsym_profile *profile,
-				    struct tsym_view_options options)
+struct tsym_error *tsym_tracks_init(struct tsym_tracks *tracks, const struct tsym_export *export)
 {
-	TSYM_TRY(tsym_view_init(&tracks->view, profile, options));
-	TSYM_TRY(sort_moments(tracks));
-
-	const struct tsym_keyed *order = tracks->order.items;
-	for (size_t i = 0; i < tracks->order.count;) {
-		uint64_t key = order[i].key;
-		struct tsym_track track = {
-			.event = key >> 32,
-			.thread = (uint32_t)key,
-			.first = i,
-			.has_times = profile->moments.items[order[i].value].time != TSYM_NO_TIME,
-		};
-		for (; i < tracks->order.count && order[i].key == key; i++, track.count++)
-			track.weight += profile->moments.items[order[i].value].weight;
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&tracks->list, track));
-	}
-	TSYM_VECTOR_SORT(&tracks->list, compare_tracks);
+	TSYM_TRY(tsym_view_init(&tracks->view, export->profile, export->view_options));
+	TSYM_TRY(tsym_timeline_init(&tracks->timeline, export->profile, NULL));
+	TSYM_VECTOR_SORT(&tracks->timeline.tracks, compare_tracks);
 	return NULL;
 }
 
 void tsym_tracks_deinit(struct tsym_tracks *tracks)
 {
 	tsym_view_deinit(&tracks->view);
-	TSYM_VECTOR_DEINIT(&tracks->list);
-	TSYM_VECTOR_DEINIT(&tracks->order);
+	tsym_timeline_deinit(&tracks->timeline);
 }
 
 struct tsym_view_stack tsym_track_stack(const struct tsym_tracks *tracks,

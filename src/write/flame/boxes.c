@@ -10,7 +10,8 @@
 // While a box is open, its `total` and `count` hold the sweep's sums at its opening.
 struct sweep {
 	const struct tsym_graph *graph;
-	struct tsym_boxes *boxes;
+	tsym_box_visitor *visit;
+	void *context;
 	TSYM_VECTOR(struct tsym_box) open; // the root first
 
 	const struct tsym_graph_panel *panel;
@@ -29,7 +30,7 @@ static double position(const struct sweep *sweep)
 	       tsym_graph_width(sweep->graph, sweep->passed) * sweep->pixels_per_weight;
 }
 
-static struct tsym_error *close_boxes(struct sweep *sweep, size_t keep)
+static void close_boxes(struct sweep *sweep, size_t keep)
 {
 	double right = position(sweep);
 	for (; sweep->open.count > keep; sweep->open.count--) {
@@ -41,10 +42,8 @@ static struct tsym_error *close_boxes(struct sweep *sweep, size_t keep)
 		box->count = sweep->passed_count - box->count;
 		for (size_t side = 0; side < TSYM_MOST_SIDES; side++)
 			box->total[side] = sweep->passed[side] - box->total[side];
-		sweep->boxes->deepest = TSYM_MAX(sweep->boxes->deepest, box->depth);
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&sweep->boxes->list, *box));
+		sweep->visit(sweep->context, box);
 	}
-	return NULL;
 }
 
 static struct tsym_error *open_boxes(struct sweep *sweep, const struct tsym_graph_row *row)
@@ -58,7 +57,8 @@ static struct tsym_error *open_boxes(struct sweep *sweep, const struct tsym_grap
 		.count = sweep->passed_count,
 	};
 	for (box.depth = (uint32_t)sweep->open.count; box.depth <= stack->depth; box.depth++) {
-		box.frame = box.depth ? stack->frames[box.depth - 1] : TSYM_NO_ID;
+		box.frame = box.depth ? tsym_graph_frame_at(sweep->graph, stack, box.depth - 1)
+				      : TSYM_NO_ID;
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&sweep->open, box));
 	}
 
@@ -80,8 +80,7 @@ static size_t boxes_that_go_on(const struct tsym_graph *graph, const struct tsym
 		return 0;
 	if (graph->plan->chart && row[-1].thread != row->thread)
 		return 1;
-	uint32_t shorter = TSYM_MIN(last->depth, stack->depth);
-	return 1 + (size_t)tsym_shared_depth(last->frames, stack->frames, shorter);
+	return 1 + (size_t)tsym_graph_shared_depth(graph, last, stack);
 }
 
 static void begin_panel(struct sweep *sweep, uint32_t index, double left, double right)
@@ -98,21 +97,17 @@ static void begin_panel(struct sweep *sweep, uint32_t index, double left, double
 	memset(sweep->passed, 0, sizeof(sweep->passed));
 }
 
-struct tsym_error *tsym_boxes_init(struct tsym_boxes *boxes, const struct tsym_graph *graph,
-				   double left, double right)
+struct tsym_error *tsym_visit_boxes(const struct tsym_graph *graph, double left, double right,
+				    tsym_box_visitor *visit, void *context)
 {
-	TSYM_SCOPED(sweep) sweep = { .graph = graph, .boxes = boxes };
+	TSYM_SCOPED(sweep) sweep = { graph, visit, context };
 	TSYM_FOR_EACH (row, &graph->rows) {
 		size_t keep = boxes_that_go_on(graph, row);
-		TSYM_TRY(close_boxes(&sweep, keep));
+		close_boxes(&sweep, keep);
 		if (keep == 0)
 			begin_panel(&sweep, graph->stacks.items[row->stack].panel, left, right);
 		TSYM_TRY(open_boxes(&sweep, row));
 	}
-	return close_boxes(&sweep, 0);
-}
-
-void tsym_boxes_deinit(struct tsym_boxes *boxes)
-{
-	TSYM_VECTOR_DEINIT(&boxes->list);
+	close_boxes(&sweep, 0);
+	return NULL;
 }

@@ -13,14 +13,10 @@ struct tsym_box {
 	uint64_t count;
 };
 
-// A zeroed one is empty.
-struct tsym_boxes {
-	TSYM_VECTOR(struct tsym_box) list; // callees before their callers
-	uint32_t deepest;
-};
+typedef void tsym_box_visitor(void *context, const struct tsym_box *box);
 
-// Spreads the graph over the pixels from `left` to `right`. Each panel gets an equal part.
-TSYM_CHECK struct tsym_error *tsym_boxes_init(struct tsym_boxes *boxes,
-					      const struct tsym_graph *graph, double left,
-					      double right);
-void tsym_boxes_deinit(struct tsym_boxes *boxes);
+// Spreads the graph over the pixels from `left` to `right`, and visits each box, callees before
+// their callers. Each panel gets an equal part.
+TSYM_CHECK struct tsym_error *tsym_visit_boxes(const struct tsym_graph *graph, double left,
+					       double right, tsym_box_visitor *visit,
+					       void *context);

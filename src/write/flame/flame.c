@@ -31,8 +31,9 @@ static const char *describe_order(const struct tsym_graph_plan *plan,
 struct tsym_error *tsym_write_graph(struct tsym_buffer *out, const struct tsym_view *view,
 				    const char *input_name, const struct tsym_graph_plan *plan)
 {
-	TSYM_SCOPED(tsym_graph) graph = { .plan = plan, .side_count = 1 };
-	graph.sides[0] = (struct tsym_graph_side){ .view = view, .name = "", .scale = 1 };
+	TSYM_SCOPED(tsym_graph) graph;
+	tsym_graph_init(&graph, plan);
+	tsym_graph_add_side(&graph, view, "", 1);
 	tsym_put_text(&graph.title, plan->title ? plan->title : input_name);
 	tsym_put_text(&graph.note, describe_order(plan, view->profile));
 	return write_graph(out, &graph);
@@ -61,12 +62,10 @@ struct tsym_error *tsym_write_comparison_graph(struct tsym_buffer *out,
 					       const struct tsym_comparison *comparison,
 					       const struct tsym_graph_plan *plan)
 {
-	TSYM_SCOPED(tsym_graph) graph = { .plan = plan, .side_count = 2 };
-	graph.sides[TSYM_BEFORE] = (struct tsym_graph_side){ .view = comparison->before,
-							     .name = "before",
-							     .scale = comparison->scale };
-	graph.sides[TSYM_AFTER] =
-		(struct tsym_graph_side){ .view = comparison->after, .name = "after", .scale = 1 };
+	TSYM_SCOPED(tsym_graph) graph;
+	tsym_graph_init(&graph, plan);
+	tsym_graph_add_side(&graph, comparison->before, "before", comparison->scale);
+	tsym_graph_add_side(&graph, comparison->after, "after", 1);
 
 	if (plan->title)
 		tsym_put_text(&graph.title, plan->title);

@@ -3,6 +3,7 @@
 
 #include "analyze/comparison.h"
 #include "base/buffer.h"
+#include "base/pool.h"
 
 #define TSYM_NARROWEST_GRAPH 200
 #define TSYM_WIDEST_GRAPH 100000
@@ -15,6 +16,7 @@ struct tsym_graph_plan {
 	bool icicle;	   // the root is at the top
 	bool inverted;	   // stacks merge from their innermost frames; the root is at the top
 	bool chart;	   // samples stay in time order; the profile must have kept its timeline
+	struct tsym_pool *pool; // may be NULL
 
 	// Only for SVG. Frames below either minimum are left out, and still count in their callers.
 	unsigned width;	  // pixels

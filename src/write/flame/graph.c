@@ -1,8 +1,8 @@
 #include "write/flame/graph.h"
 
-#include "base/sort.h"
+#include "analyze/stack_order.h"
+#include "analyze/timeline.h"
 #include "codec/text.h"
-#include "write/flame/stack_order.h"
 
 // A frame of one view.
 struct candidate {
@@ -69,110 +69,101 @@ static struct tsym_error *merge_frames(struct tsym_graph *graph)
 	return make_names_printable(graph);
 }
 
-static struct tsym_error *add_stack(struct tsym_graph *graph, uint32_t side_index, uint32_t id,
-				    uint32_t panel)
+static struct tsym_error *add_panels(struct tsym_graph *graph, const struct tsym_view *view)
 {
-	const struct tsym_graph_side *side = &graph->sides[side_index];
-	const struct tsym_view_stack *source = &side->view->stacks.items[id];
-	const uint32_t *view_frames = source->frames + side->view->has_event_roots;
-	uint32_t depth = source->depth - side->view->has_event_roots;
-	uint32_t *frames = tsym_arena_alloc(&graph->arena, depth * sizeof(*frames));
-	TSYM_TRY_ALLOC(frames);
-
-	// The viewer inverts stacks itself.
-	bool reverses = graph->plan->inverted && graph->plan->format == TSYM_GRAPH_SVG;
-	for (uint32_t i = 0; i < depth; i++)
-		frames[reverses ? depth - 1 - i : i] = side->frame_of.items[view_frames[i]];
-
-	graph->panels.items[panel].totals[side_index] += source->weight;
-	graph->panels.items[panel].count += source->count;
-	struct tsym_graph_stack stack = { frames,     view_frames, depth,	  panel,
-					  side_index, id,	   source->weight };
-	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&graph->stacks, stack));
-	return NULL;
-}
-
-static struct tsym_error *add_stacks(struct tsym_graph *graph, uint32_t side)
-{
-	const struct tsym_view *view = graph->sides[side].view;
-	TSYM_SCOPED_VECTOR(uint32_t) panel_of_event = { 0 };
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&panel_of_event, view->profile->events.count));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&graph->panels, view->events.count));
-	for (uint32_t panel = 0; panel < view->events.count; panel++) {
-		uint32_t event = view->events.items[panel];
-		panel_of_event.items[event] = panel;
-		graph->panels.items[panel].event = &view->profile->events.items[event];
+	for (size_t i = 0; i < view->events.count; i++)
+		graph->panels.items[i].event = &view->profile->events.items[view->events.items[i]];
+	return NULL;
+}
+
+static struct tsym_graph_stack stack_of(const struct tsym_view *view,
+					struct tsym_ordered_stack ordered)
+{
+	const struct tsym_view_stack *source = &view->stacks.items[ordered.id];
+	return (struct tsym_graph_stack){
+		.view_frames = source->frames + view->has_event_roots,
+		.depth = source->depth - view->has_event_roots,
+		.panel = tsym_view_event_index(view, source->event),
+		.side = ordered.view,
+		.weight = source->weight,
+	};
+}
+
+static struct tsym_error *add_stacks(struct tsym_graph *graph)
+{
+	struct tsym_ranked_view views[TSYM_MOST_SIDES];
+	for (size_t i = 0; i < graph->side_count; i++) {
+		struct tsym_graph_side *side = &graph->sides[i];
+		views[i] = (struct tsym_ranked_view){ side->view, side->frame_of.items,
+						      side->frame_of.items };
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&side->stack_of, side->view->stacks.count));
 	}
-	for (uint32_t id = 0; id < view->stacks.count; id++) {
-		uint32_t panel = panel_of_event.items[view->stacks.items[id].event];
-		TSYM_TRY(add_stack(graph, side, id, panel));
+	struct tsym_stack_ordering ordering = { views,
+						graph->side_count,
+						(uint32_t)graph->frames.count,
+						.by_event = true,
+						.innermost_first = graph->is_reversed,
+						.pool = graph->plan->pool };
+	TSYM_AUTO_FREE tsym_stack_order order = { 0 };
+	TSYM_TRY(tsym_order_stacks(&ordering, &order));
+
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&graph->stacks, order.count));
+	TSYM_FOR_EACH (ordered, &order) {
+		struct tsym_graph_side *side = &graph->sides[ordered->view];
+		struct tsym_graph_stack stack = stack_of(side->view, *ordered);
+		graph->panels.items[stack.panel].totals[stack.side] += stack.weight;
+		graph->panels.items[stack.panel].count +=
+			side->view->stacks.items[ordered->id].count;
+		side->stack_of.items[ordered->id] = (uint32_t)graph->stacks.count;
+		graph->stacks.items[graph->stacks.count++] = stack;
 	}
 	return NULL;
 }
 
-static struct tsym_error *add_rows(struct tsym_graph *graph, uint32_t side)
+static struct tsym_graph_row row_of(const struct tsym_graph_side *side, uint32_t id)
 {
-	const struct tsym_view *view = graph->sides[side].view;
-	const struct tsym_profile *profile = view->profile;
-	TSYM_SCOPED_VECTOR(uint32_t) stack_of = { 0 };
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&stack_of, view->stacks.count));
-	for (uint32_t id = 0; id < graph->stacks.count; id++) {
-		if (graph->stacks.items[id].side == side)
-			stack_of.items[graph->stacks.items[id].id_in_view] = id;
-	}
-
-	bool is_chart = graph->plan->chart;
-	size_t count = is_chart ? profile->moments.count : profile->rows.count;
-	for (size_t i = 0; i < count; i++) {
-		const struct tsym_moment *moment = is_chart ? &profile->moments.items[i] : NULL;
-		size_t id = moment ? moment->row : i;
-		const struct tsym_row *source = &profile->rows.items[id];
-		struct tsym_graph_row row = {
-			.stack = stack_of.items[view->stack_of_row.items[id]],
-			.thread = source->key.thread,
-			.weight = moment ? moment->weight : source->weight,
-			.count = moment ? moment->count : source->count,
-		};
-		if (moment && moment->time > profile->first_time)
-			row.time = moment->time - profile->first_time;
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&graph->rows, row));
-	}
-	graph->has_times = is_chart && profile->first_time != TSYM_NO_TIME;
-	return NULL;
+	const struct tsym_row *source = &side->view->profile->rows.items[id];
+	return (struct tsym_graph_row){ side->stack_of.items[side->view->stack_of_row.items[id]],
+					source->key.thread, source->weight, source->count };
 }
 
-typedef uint64_t row_key(const struct tsym_graph *graph, const struct tsym_graph_row *row);
-
-static uint64_t by_stack(const struct tsym_graph *graph, const struct tsym_graph_row *row)
-{
-	return row->stack;
-}
-
-static uint64_t by_time(const struct tsym_graph *graph, const struct tsym_graph_row *row)
-{
-	return row->time;
-}
-
-static uint64_t by_panel_and_thread(const struct tsym_graph *graph,
-				    const struct tsym_graph_row *row)
-{
-	return (uint64_t)graph->stacks.items[row->stack].panel << 32 | row->thread;
-}
-
-// Stable.
-static struct tsym_error *sort_rows(struct tsym_graph *graph, row_key *key_of)
+static struct tsym_error *add_rows_by_stack(struct tsym_graph *graph)
 {
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
-	TSYM_SCOPED_VECTOR(struct tsym_graph_row) unsorted = { 0 };
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&order, graph->rows.count));
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&unsorted, graph->rows.count));
-	for (size_t i = 0; i < order.count; i++) {
-		unsorted.items[i] = graph->rows.items[i];
-		order.items[i] = (struct tsym_keyed){ key_of(graph, &unsorted.items[i]), i };
+	for (uint64_t index = 0; index < graph->side_count; index++) {
+		const struct tsym_graph_side *side = &graph->sides[index];
+		for (uint32_t id = 0; id < side->view->profile->rows.count; id++) {
+			struct tsym_keyed item = { row_of(side, id).stack, index << 32 | id };
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&order, item));
+		}
 	}
 	TSYM_TRY_ALLOC(tsym_sort_keyed(order.items, order.count));
-	for (size_t i = 0; i < order.count; i++)
-		graph->rows.items[i] = unsorted.items[order.items[i].value];
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&graph->rows, order.count));
+	TSYM_FOR_EACH (item, &order)
+		graph->rows.items[graph->rows.count++] =
+			row_of(&graph->sides[item->value >> 32], (uint32_t)item->value);
+	return NULL;
+}
+
+// A chart has one side.
+static struct tsym_error *add_rows_by_time(struct tsym_graph *graph)
+{
+	const struct tsym_graph_side *side = &graph->sides[0];
+	const struct tsym_profile *profile = side->view->profile;
+	TSYM_SCOPED(tsym_timeline) timeline = { 0 };
+	TSYM_TRY(tsym_timeline_init(&timeline, profile, graph->plan->pool));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&graph->rows, timeline.order.count));
+	TSYM_FOR_EACH (item, &timeline.order) {
+		const struct tsym_moment *moment = &profile->moments.items[item->value];
+		struct tsym_graph_row row = row_of(side, moment->row);
+		row.weight = moment->weight;
+		row.count = moment->count;
+		if (moment->time > profile->first_time)
+			row.time = moment->time - profile->first_time;
+		graph->rows.items[graph->rows.count++] = row;
+	}
+	graph->has_times = profile->first_time != TSYM_NO_TIME;
 	return NULL;
 }
 
@@ -186,26 +177,45 @@ static struct tsym_error *judge_health(struct tsym_graph_side *side)
 	return tsym_buffer_check(&side->health);
 }
 
+void tsym_graph_init(struct tsym_graph *graph, const struct tsym_graph_plan *plan)
+{
+	*graph = (struct tsym_graph){ .plan = plan };
+	// The viewer inverts stacks itself.
+	graph->is_reversed = plan->inverted && plan->format == TSYM_GRAPH_SVG;
+}
+
+void tsym_graph_add_side(struct tsym_graph *graph, const struct tsym_view *view, const char *name,
+			 double scale)
+{
+	graph->sides[graph->side_count++] = (struct tsym_graph_side){ view, name, scale };
+}
+
 struct tsym_error *tsym_graph_build(struct tsym_graph *graph)
 {
 	TSYM_TRY(merge_frames(graph));
 	for (uint32_t side = 0; side < graph->side_count; side++) {
 		TSYM_TRY(judge_health(&graph->sides[side]));
-		TSYM_TRY(add_stacks(graph, side));
+		TSYM_TRY(add_panels(graph, graph->sides[side].view));
 	}
-	TSYM_TRY(tsym_graph_sort_stacks(graph));
-	for (uint32_t side = 0; side < graph->side_count; side++)
-		TSYM_TRY(add_rows(graph, side));
-	if (!graph->plan->chart)
-		return sort_rows(graph, by_stack);
-	TSYM_TRY(sort_rows(graph, by_time));
-	return sort_rows(graph, by_panel_and_thread);
+	TSYM_TRY(add_stacks(graph));
+	return graph->plan->chart ? add_rows_by_time(graph) : add_rows_by_stack(graph);
+}
+
+uint32_t tsym_graph_shared_depth(const struct tsym_graph *graph, const struct tsym_graph_stack *a,
+				 const struct tsym_graph_stack *b)
+{
+	uint32_t most = TSYM_MIN(a->depth, b->depth), depth = a == b ? most : 0;
+	while (depth < most &&
+	       tsym_graph_frame_at(graph, a, depth) == tsym_graph_frame_at(graph, b, depth))
+		depth++;
+	return depth;
 }
 
 void tsym_graph_deinit(struct tsym_graph *graph)
 {
 	for (size_t side = 0; side < graph->side_count; side++) {
 		TSYM_VECTOR_DEINIT(&graph->sides[side].frame_of);
+		TSYM_VECTOR_DEINIT(&graph->sides[side].stack_of);
 		tsym_buffer_deinit(&graph->sides[side].health);
 	}
 	tsym_buffer_deinit(&graph->title);

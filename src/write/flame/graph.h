@@ -13,6 +13,7 @@ struct tsym_graph_side {
 	double scale; // brings its weights into the terms of the last side's
 
 	TSYM_VECTOR(uint32_t) frame_of; // for each frame of the view
+	TSYM_VECTOR(uint32_t) stack_of; // for each stack of the view
 	enum tsym_verdict verdict;
 	bool is_perfect;
 	struct tsym_buffer health; // one line
@@ -33,11 +34,9 @@ struct tsym_graph_frame {
 };
 
 struct tsym_graph_stack {
-	const uint32_t *frames;	     // from the root, without the event's
-	const uint32_t *view_frames; // the same in its side's view, always outermost first
+	const uint32_t *view_frames; // borrowed from its side's view, without the event's
 	uint32_t depth;
 	uint32_t panel, side;
-	uint32_t id_in_view;
 	uint64_t weight;
 };
 
@@ -49,12 +48,12 @@ struct tsym_graph_row {
 	uint64_t time; // in a chart: nanoseconds since the first sample
 };
 
-// Set the fields up to `note` and zero the rest, then build it.
 struct tsym_graph {
 	const struct tsym_graph_plan *plan;
 	struct tsym_graph_side sides[TSYM_MOST_SIDES];
 	size_t side_count;
-	struct tsym_buffer title, note;
+	struct tsym_buffer title, note; // write them before the graph is built
+	bool is_reversed;		// stacks have their innermost frame at the root
 
 	TSYM_VECTOR(struct tsym_graph_panel) panels;
 	TSYM_VECTOR(struct tsym_graph_frame) frames; // by name
@@ -64,6 +63,10 @@ struct tsym_graph {
 	struct tsym_arena arena;
 };
 
+void tsym_graph_init(struct tsym_graph *graph, const struct tsym_graph_plan *plan);
+// At most TSYM_MOST_SIDES. `view` and `name` are borrowed.
+void tsym_graph_add_side(struct tsym_graph *graph, const struct tsym_view *view, const char *name,
+			 double scale);
 TSYM_CHECK struct tsym_error *tsym_graph_build(struct tsym_graph *graph);
 void tsym_graph_deinit(struct tsym_graph *graph);
 
@@ -78,11 +81,14 @@ static inline double tsym_graph_width(const struct tsym_graph *graph, const uint
 	return (double)weights[0] * graph->sides[0].scale + (double)weights[1];
 }
 
-// How many items two lists have in common at their start.
-static inline uint32_t tsym_shared_depth(const uint32_t *a, const uint32_t *b, uint32_t most)
+// The graph's frame at `depth`, from the root.
+static inline uint32_t tsym_graph_frame_at(const struct tsym_graph *graph,
+					   const struct tsym_graph_stack *stack, uint32_t depth)
 {
-	uint32_t depth = 0;
-	while (depth < most && a[depth] == b[depth])
-		depth++;
-	return depth;
+	uint32_t index = graph->is_reversed ? stack->depth - 1 - depth : depth;
+	return graph->sides[stack->side].frame_of.items[stack->view_frames[index]];
 }
+
+// How many frames two stacks have in common, from the root.
+uint32_t tsym_graph_shared_depth(const struct tsym_graph *graph, const struct tsym_graph_stack *a,
+				 const struct tsym_graph_stack *b);

@@ -3,13 +3,6 @@
 #define BASE 26
 #define MOST_DIGITS 8 // of a number below 2^33
 
-// Each item stands for itself plus `base`.
-struct list {
-	const uint32_t *items;
-	uint32_t count;
-	size_t base;
-};
-
 static char *put_number(char *end, size_t number)
 {
 	for (; number >= BASE; number /= BASE)
@@ -18,39 +11,54 @@ static char *put_number(char *end, size_t number)
 	return end;
 }
 
-static void put_list(struct tsym_buffer *out, struct list list, struct list *last)
+// Returns where the frames after the first `shared` go, or NULL.
+static char *begin_stack(struct tsym_buffer *out, uint32_t shared, uint32_t depth)
 {
-	uint32_t most = list.base == last->base ? TSYM_MIN(list.count, last->count) : 0;
-	uint32_t shared = tsym_shared_depth(list.items, last->items, most);
-	*last = list;
-	char *end = tsym_buffer_reserve(out, ((size_t)list.count - shared + 2) * MOST_DIGITS);
-	if (!end)
-		return;
-	end = put_number(end, shared);
-	end = put_number(end, list.count - shared);
-	for (uint32_t i = shared; i < list.count; i++)
-		end = put_number(end, list.base + list.items[i]);
-	out->size = (size_t)(end - out->data);
+	char *end = tsym_buffer_reserve(out, ((size_t)depth - shared + 2) * MOST_DIGITS);
+	return end ? put_number(put_number(end, shared), depth - shared) : NULL;
 }
 
 void tsym_json_frame_stacks(struct tsym_json *json, const char *key, const struct tsym_graph *graph)
 {
-	struct list last = { 0 };
+	struct tsym_buffer *out = json->out;
 	tsym_json_begin_value(json, key);
-	tsym_put_char(json->out, '"');
-	TSYM_FOR_EACH (stack, &graph->stacks)
-		put_list(json->out, (struct list){ stack->frames, stack->depth, 0 }, &last);
-	tsym_put_char(json->out, '"');
+	tsym_put_char(out, '"');
+	TSYM_FOR_EACH (stack, &graph->stacks) {
+		uint32_t depth = stack == graph->stacks.items
+					 ? 0
+					 : tsym_graph_shared_depth(graph, stack - 1, stack);
+		char *end = begin_stack(out, depth, stack->depth);
+		if (!end)
+			return;
+		for (; depth < stack->depth; depth++)
+			end = put_number(end, tsym_graph_frame_at(graph, stack, depth));
+		out->size = (size_t)(end - out->data);
+	}
+	tsym_put_char(out, '"');
+}
+
+static uint32_t shared_places(const struct tsym_graph_stack *a, const struct tsym_graph_stack *b)
+{
+	uint32_t most = a->side == b->side ? TSYM_MIN(a->depth, b->depth) : 0, depth = 0;
+	while (depth < most && a->view_frames[depth] == b->view_frames[depth])
+		depth++;
+	return depth;
 }
 
 void tsym_json_place_stacks(struct tsym_json *json, const char *key, const struct tsym_graph *graph)
 {
-	struct list last = { 0 };
+	struct tsym_buffer *out = json->out;
 	tsym_json_begin_value(json, key);
-	tsym_put_char(json->out, '"');
+	tsym_put_char(out, '"');
 	TSYM_FOR_EACH (stack, &graph->stacks) {
 		size_t base = stack->side ? graph->sides[0].view->frames.count : 0;
-		put_list(json->out, (struct list){ stack->view_frames, stack->depth, base }, &last);
+		uint32_t depth = stack == graph->stacks.items ? 0 : shared_places(stack - 1, stack);
+		char *end = begin_stack(out, depth, stack->depth);
+		if (!end)
+			return;
+		for (; depth < stack->depth; depth++)
+			end = put_number(end, base + stack->view_frames[depth]);
+		out->size = (size_t)(end - out->data);
 	}
-	tsym_put_char(json->out, '"');
+	tsym_put_char(out, '"');
 }

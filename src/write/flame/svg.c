@@ -30,18 +30,19 @@
 struct picture {
 	struct tsym_buffer *out;
 	const struct tsym_graph *graph;
-	unsigned width; // inside the margins
-	struct tsym_boxes boxes;
+	unsigned width;	  // inside the margins
+	uint32_t deepest; // of the boxes
 	struct tsym_legend legend;
-	struct tsym_buffer body; // waits for the height, which goes before it
-	struct tsym_buffer text; // is yet to be escaped
-	size_t y;		 // how far down the body reaches
+	struct tsym_buffer above, below; // the frames; they wait for the height, which goes first
+	struct tsym_buffer text;	 // is yet to be escaped
+	size_t y;			 // how far down the picture reaches
+	size_t frames_y;
 };
 
 static void picture_deinit(struct picture *picture)
 {
-	tsym_boxes_deinit(&picture->boxes);
-	tsym_buffer_deinit(&picture->body);
+	tsym_buffer_deinit(&picture->above);
+	tsym_buffer_deinit(&picture->below);
 	tsym_buffer_deinit(&picture->text);
 }
 
@@ -71,7 +72,7 @@ static void put_fill(struct tsym_buffer *out, struct tsym_fill fill)
 
 static void put_note(struct picture *picture)
 {
-	struct tsym_buffer *out = &picture->body;
+	struct tsym_buffer *out = &picture->above;
 	picture->y += LINE_HEIGHT;
 	tsym_put_format(out, "<text class=\"note\" x=\"%d\" y=\"%zu\">", MARGIN, picture->y);
 	tsym_put_cut_text(out, take_text(picture), (size_t)(picture->width / NOTE_COLUMN));
@@ -81,7 +82,7 @@ static void put_note(struct picture *picture)
 static void put_heading(struct picture *picture)
 {
 	const struct tsym_graph *graph = picture->graph;
-	struct tsym_buffer *out = &picture->body;
+	struct tsym_buffer *out = &picture->above;
 	picture->y = TITLE_BASELINE;
 	tsym_put_format(out, "<text id=\"title\" x=\"%d\" y=\"%zu\">", MARGIN, picture->y);
 	tsym_put_cut_text(out, tsym_buffer_span(&graph->title),
@@ -116,7 +117,7 @@ static struct tsym_fill fill_of_box(const struct tsym_graph *graph, const struct
 static void open_group(struct picture *picture, const struct tsym_box *box)
 {
 	const struct tsym_graph *graph = picture->graph;
-	struct tsym_buffer *out = &picture->body;
+	struct tsym_buffer *out = picture->out;
 	size_t root_name = graph->frames.count + (size_t)(box->panel - graph->panels.items);
 	enum tsym_view_kind kind =
 		box->depth ? graph->frames.items[box->frame].kind : TSYM_VIEW_EVENT;
@@ -131,13 +132,14 @@ static void open_group(struct picture *picture, const struct tsym_box *box)
 	tsym_put_text(out, "</title>");
 }
 
-static void put_box(struct picture *picture, const struct tsym_box *box)
+static void put_box(void *context, const struct tsym_box *box)
 {
+	struct picture *picture = context;
 	const struct tsym_graph *graph = picture->graph;
-	struct tsym_buffer *out = &picture->body;
+	struct tsym_buffer *out = picture->out;
 	bool hangs = graph->plan->icicle || graph->plan->inverted;
-	size_t row = hangs ? box->depth : picture->boxes.deepest - box->depth;
-	size_t y = picture->y + row * ROW_HEIGHT;
+	size_t row = hangs ? box->depth : picture->deepest - box->depth;
+	size_t y = picture->frames_y + row * ROW_HEIGHT;
 	// Edges are rounded, not widths, so that neighbours meet exactly.
 	uint64_t left = (uint64_t)llround(box->left * X_STEPS_PER_PIXEL);
 	uint64_t right = (uint64_t)llround(box->right * X_STEPS_PER_PIXEL);
@@ -160,19 +162,38 @@ static void put_box(struct picture *picture, const struct tsym_box *box)
 	tsym_put_text(out, "</text></g>\n");
 }
 
-static void put_frames(struct picture *picture)
+static void note_depth(void *context, const struct tsym_box *box)
 {
-	tsym_put_text(&picture->body, "<g id=\"frames\">\n");
-	TSYM_FOR_EACH (box, &picture->boxes.list)
-		put_box(picture, box);
-	tsym_put_text(&picture->body, "</g>\n");
-	picture->y += ((size_t)picture->boxes.deepest + 1) * ROW_HEIGHT;
+	struct picture *picture = context;
+	picture->deepest = TSYM_MAX(picture->deepest, box->depth);
+}
+
+static struct tsym_error *visit_boxes(struct picture *picture, tsym_box_visitor *visit)
+{
+	return tsym_visit_boxes(picture->graph, MARGIN, MARGIN + picture->width, visit, picture);
+}
+
+// There can be millions of boxes, so they are found twice and never kept.
+static struct tsym_error *leave_room_for_frames(struct picture *picture)
+{
+	TSYM_TRY(visit_boxes(picture, note_depth));
+	picture->frames_y = picture->y;
+	picture->y += ((size_t)picture->deepest + 1) * ROW_HEIGHT;
+	return NULL;
+}
+
+static struct tsym_error *put_frames(struct picture *picture)
+{
+	tsym_put_text(picture->out, "<g id=\"frames\">\n");
+	TSYM_TRY(visit_boxes(picture, put_box));
+	tsym_put_text(picture->out, "</g>\n");
+	return NULL;
 }
 
 // The script puts the caption of the frame under the pointer in the legend's place.
 static void put_legend(struct picture *picture)
 {
-	struct tsym_buffer *out = &picture->body;
+	struct tsym_buffer *out = &picture->below;
 	picture->y += LINE_HEIGHT + SWATCH_SIZE / 2;
 	tsym_put_format(out, "<text id=\"details\" x=\"%d\" y=\"%zu\"/>\n<g id=\"legend\">\n",
 			MARGIN, picture->y);
@@ -294,14 +315,16 @@ struct tsym_error *tsym_write_svg(struct tsym_buffer *out, const struct tsym_gra
 		.width = graph->plan->width - 2 * MARGIN,
 		.legend = tsym_legend_of(graph),
 	};
-	TSYM_TRY(tsym_boxes_init(&picture.boxes, graph, MARGIN, MARGIN + picture.width));
 	put_heading(&picture);
-	put_frames(&picture);
+	TSYM_TRY(leave_room_for_frames(&picture));
 	put_legend(&picture);
-	TSYM_TRY(tsym_buffer_check(&picture.body));
+	TSYM_TRY(tsym_buffer_check(&picture.above));
+	TSYM_TRY(tsym_buffer_check(&picture.below));
 
 	put_opening(&picture);
-	tsym_put_span(out, tsym_buffer_span(&picture.body));
+	tsym_put_span(out, tsym_buffer_span(&picture.above));
+	TSYM_TRY(put_frames(&picture));
+	tsym_put_span(out, tsym_buffer_span(&picture.below));
 	put_data(&picture);
 	tsym_put_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", tsym_viewer_svg_script);
 	return tsym_buffer_check(&picture.text);
