@@ -24,6 +24,7 @@ engine_sources = files(
   'base/map.c',
   'base/output.c',
   'base/pool.c',
+  'base/reads.c',
   'base/reporter.c',
   'base/sort.c',
   'base/stamp.c',
@@ -263,6 +264,7 @@ cli_sources = files(
   'cli/options.c',
   'cli/ptxed.c',
   'cli/questions.c',
+  'cli/replaceable.c',
   'cli/results.c',
   'cli/table_options.c',
 )

@@ -5,10 +5,11 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "base/reads.h"
 
 #define READ_SIZE ((size_t)1 << 16)
 
-struct tsym_error *tsym_file_open(const char *path, struct stat *status_ret, int *ret)
+static struct tsym_error *open_regular(const char *path, struct stat *status_ret, int *ret)
 {
 	// Opening a device can have effects, so look first. The second look closes the race.
 	struct stat status;
@@ -26,6 +27,16 @@ struct tsym_error *tsym_file_open(const char *path, struct stat *status_ret, int
 		close(fd);
 	}
 	return tsym_error_input("%s: not a regular file", path);
+}
+
+struct tsym_error *tsym_file_open(const char *path, struct stat *status_ret, int *ret)
+{
+	TSYM_AUTO_CLOSE int fd = -1;
+	TSYM_TRY(open_regular(path, status_ret, &fd));
+	TSYM_TRY(tsym_reads_note(path, status_ret));
+	*ret = fd;
+	fd = -1;
+	return NULL;
 }
 
 struct tsym_error *tsym_real_path(const char *path, char **ret)
@@ -59,8 +70,7 @@ static struct tsym_error *check_mapped(const struct tsym_mapped_file *file, bool
 {
 	const struct stat *then = &file->status;
 	struct stat now;
-	if (!file->bytes.size || stat(file->path, &now) < 0 || now.st_dev != then->st_dev ||
-	    now.st_ino != then->st_ino)
+	if (!file->bytes.size || stat(file->path, &now) < 0 || !tsym_is_same_file(&now, then))
 		return NULL;
 	if (now.st_size < then->st_size)
 		return tsym_error_input("%s: the file shrank while it was being read", file->path);
@@ -123,7 +133,7 @@ struct tsym_span tsym_file_peek(const char *path, char *space, size_t size)
 {
 	struct stat status;
 	TSYM_AUTO_CLOSE int fd = -1;
-	tsym_error_destroy(tsym_file_open(path, &status, &fd));
+	tsym_error_destroy(open_regular(path, &status, &fd));
 	ssize_t got = fd < 0 ? 0 : read(fd, space, size);
 	return (struct tsym_span){ space, got > 0 ? (size_t)got : 0 };
 }

@@ -20,7 +20,13 @@ static inline int64_t tsym_file_time(const struct stat *status)
 	return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec);
 }
 
-// Opens a regular file for reading. A path that does not exist gives TSYM_ERROR_MISSING.
+static inline bool tsym_is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// Opens a regular file for reading, and notes it in base/reads.h. A path that does not exist gives
+// TSYM_ERROR_MISSING.
 TSYM_CHECK struct tsym_error *tsym_file_open(const char *path, struct stat *status_ret, int *ret);
 
 // As realpath(), but `*ret` is NULL if the path leads nowhere: only a lack of memory is an error.
@@ -42,6 +48,7 @@ TSYM_CHECK struct tsym_error *tsym_file_read(const char *path, size_t limit,
 					     struct tsym_buffer *contents);
 
 // The start of a small file in /proc or /sys, read into `space`. Empty if it cannot be read.
+// It is for facts about the machine, and the file is not noted.
 struct tsym_span tsym_file_peek(const char *path, char *space, size_t size);
 
 // Returns an errno value, or 0.

@@ -1,13 +1,21 @@
 // A result file, or standard output. A regular file takes its name only when it is complete. Until
-// then it has none, or a temporary one on a file system that needs that.
+// then it has none, or a private, temporary one on a file system that needs that. It replaces no
+// file that the process has read. A device, a FIFO or a descriptor is written as it is.
 #pragma once
+
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/cleanup.h"
 
 struct tsym_output {
 	struct tsym_buffer buffer; // write here
+	// Set it before the commit to leave the mode to the umask. Otherwise only those who may
+	// read all that the process has read may read the file.
+	bool holds_only_names;
+
 	int fd;
+	mode_t mode;	      // from the umask, or from the file that is replaced
 	char *path;	      // NULL for standard output
 	bool is_unnamed;      // a link is pending
 	char *temporary_path; // NULL unless a rename is pending
@@ -15,6 +23,14 @@ struct tsym_output {
 
 // `path` may be NULL or "-" for standard output.
 TSYM_CHECK struct tsym_error *tsym_output_create(const char *path, struct tsym_output **ret);
+// Whether the commit puts a new file at the path.
+static inline bool tsym_output_replaces(const struct tsym_output *output)
+{
+	return output->is_unnamed || output->temporary_path;
+}
+
+// Fails if the file at `path` is one that the process has read so far.
+TSYM_CHECK struct tsym_error *tsym_output_check_unread(const char *path);
 // Passes on what is buffered, for a reader that waits at the other end of a pipe.
 TSYM_CHECK struct tsym_error *tsym_output_flush(struct tsym_output *output);
 // Flushes, and gives the file its name.

@@ -105,6 +105,7 @@ TSYM_PRINTF(2) void tsym_cli_say(struct tsym_cli *cli, const char *format, ...);
 void tsym_cli_print_error(struct tsym_cli *cli, struct tsym_error *err);
 
 // Opens -o, else `default_path`, else standard output. A signal removes the unfinished file.
+// Call it before the long work: it refuses a file that must not be replaced.
 TSYM_CHECK struct tsym_error *tsym_cli_open_output(struct tsym_cli *cli, const char *default_path,
 						   struct tsym_output **ret);
 // Commits the output, unless --strict was given and the input was damaged.

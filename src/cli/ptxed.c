@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "codec/json.h"
 #include "codec/text.h"
 #include "pipeline/images.h"
@@ -62,8 +63,7 @@ static void put_option(struct tsym_buffer *out, const struct tsym_image_object *
 static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && tsym_is_same_file(&first, &second);
 }
 
 static void warn_of_paths(struct tsym_cli *cli, const tsym_image_objects *objects, bool local)
@@ -112,13 +112,11 @@ static void warn_of_overlap(struct tsym_cli *cli, const tsym_image_objects *obje
 	}
 }
 
-static struct tsym_error *print_objects(struct tsym_cli *cli,
+static struct tsym_error *print_objects(struct tsym_cli *cli, struct tsym_output *output,
 					const struct tsym_process_image *image,
 					const tsym_image_objects *objects,
 					struct tsym_ptxed_request request)
 {
-	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	if (request.form == TSYM_PTXED_NULL && isatty(output->fd))
 		request.form = TSYM_PTXED_LINES; // raw paths could hold control codes
 	TSYM_FOR_EACH (object, objects) {
@@ -140,6 +138,8 @@ struct tsym_error *tsym_cli_print_image(struct tsym_cli *cli, struct tsym_paths 
 	struct tsym_session_config config;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	config.read.skip_samples = true;
+	TSYM_AUTO(tsym_output) output = NULL;
+	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_TRY(tsym_session_create(&config, &session));
 
@@ -149,5 +149,5 @@ struct tsym_error *tsym_cli_print_image(struct tsym_cli *cli, struct tsym_paths 
 	TSYM_TRY(tsym_images_read(&images, session, inputs));
 	TSYM_TRY(tsym_images_choose(&images, request.pid, request.number, &cli->reporter, &image));
 	TSYM_TRY(tsym_image_list_objects(image, session, request.raw, &objects));
-	return print_objects(cli, image, &objects, request);
+	return print_objects(cli, output, image, &objects, request);
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/reads.h"
 #include "base/temporary.h"
 #include "base/vector.h"
 #include "codec/unpack.h"
@@ -160,6 +161,7 @@ static struct tsym_error *open_source(struct tsym_input *input, const char *path
 	struct stat status;
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return read_error(input);
+	TSYM_TRY(tsym_reads_note(input->path ?: "/dev/stdin", &status));
 	source->ended = S_ISDIR(status.st_mode);
 	input->is_directory = source->ended && input->path;
 	// Files in /proc claim to be empty, and standard input may be partly read.

@@ -97,6 +97,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(check_operands(cli));
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	output->holds_only_names = true;
 	TSYM_TRY(make_plan(cli, output, &plan));
 	config.lines |= plan.graph.format == TSYM_GRAPH_HTML;
 

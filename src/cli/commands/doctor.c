@@ -32,11 +32,25 @@ static void check_limits(struct tsym_cli *cli, const struct tsym_health *health,
 	}
 }
 
-static struct tsym_error *write_report(struct tsym_cli *cli,
+static bool has_address(const char *text)
+{
+	return text && (strstr(text, " 0x") || strstr(text, "/map_files/"));
+}
+
+// As when it says that the kernel was loaded elsewhere.
+static bool quotes_addresses(const struct tsym_profile *profile)
+{
+	TSYM_FOR_EACH (module, &profile->modules) {
+		if (has_address(module->diagnosis.detail) || has_address(module->diagnosis.tried))
+			return true;
+	}
+	return false;
+}
+
+static struct tsym_error *write_report(struct tsym_cli *cli, struct tsym_output *output,
 				       const struct tsym_health_report *report)
 {
-	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	output->holds_only_names = !quotes_addresses(report->profile);
 	if (tsym_cli_flag(cli, "json"))
 		tsym_put_health_json(&output->buffer, report);
 	else
@@ -55,7 +69,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	struct tsym_session_config config;
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_SCOPED(tsym_health) health = { 0 };
+	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
 	TSYM_TRY(tsym_health_measure(session->profile, &health));
 
@@ -63,7 +79,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 					     .profile = session->profile,
 					     .input_is_damaged = cli->saw_damage,
 					     .lists_all = tsym_cli_flag(cli, "all") };
-	TSYM_TRY(write_report(cli, &report));
+	TSYM_TRY(write_report(cli, output, &report));
 	check_limits(cli, &health, percents);
 	return NULL;
 }

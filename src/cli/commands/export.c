@@ -72,6 +72,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 		.label_count = labels.count,
 		.reporter = &cli->reporter,
 	};
+	// The intervals of a process trace bear command lines.
+	output->holds_only_names = !format->has_addresses && session->profile->intervals.count == 0;
 	TSYM_TRY(format->write(&output->buffer, &export));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	tsym_cli_warn_of_health(cli, session->profile);

@@ -56,6 +56,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, default_path, &output));
+	output->holds_only_names = true;
 	TSYM_TRY(load(cli, &plan, &session));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };

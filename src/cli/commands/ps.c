@@ -5,11 +5,20 @@
 
 #define USUAL_LIMIT 10
 
-static struct tsym_error *write_result(struct tsym_cli *cli, const struct tsym_process_tree *tree,
-				       size_t limit)
+// They hold secrets as environments do: "env TOKEN=...".
+static bool has_command_lines(const struct tsym_process_tree *tree)
 {
-	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	TSYM_FOR_EACH (run, &tree->runs) {
+		if (tsym_intern_get(&tree->strings, run->command_line).size)
+			return true;
+	}
+	return false;
+}
+
+static struct tsym_error *write_result(struct tsym_cli *cli, struct tsym_output *output,
+				       const struct tsym_process_tree *tree, size_t limit)
+{
+	output->holds_only_names = !has_command_lines(tree);
 	struct tsym_terminal terminal = { tsym_cli_terminal_width(output),
 					  tsym_cli_uses_colour(output) };
 	if (tsym_cli_flag(cli, "json"))
@@ -103,6 +112,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_TRY(tsym_cli_number(cli, "limit", 0, UINT32_MAX, &limit));
 	TSYM_TRY(parse_pid(cli, &root));
+	TSYM_AUTO(tsym_output) output = NULL;
+	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 
 	TSYM_SCOPED(listing) listing = { 0 };
 	TSYM_TRY(start_listing(&listing, config));
@@ -110,7 +121,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 				   (struct tsym_sink){ take_record, &listing }));
 	report_gaps(&listing, &cli->reporter);
 	TSYM_TRY(tsym_process_tree_finish(&listing.tree, root));
-	return write_result(cli, &listing.tree, limit ? limit : SIZE_MAX);
+	return write_result(cli, output, &listing.tree, limit ? limit : SIZE_MAX);
 }
 
 static const struct tsym_option options[] = {

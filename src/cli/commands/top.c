@@ -88,6 +88,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	output->holds_only_names = true;
 	TSYM_TRY(make_plan(cli, output, &plan));
 	config.lines = plan.lines;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));

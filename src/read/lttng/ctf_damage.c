@@ -7,6 +7,8 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "base/reads.h"
+#include "base/temporary.h"
 
 #define METADATA_SIZES_OFFSET 24
 #define METADATA_HEADER_SIZE 37
@@ -76,6 +78,7 @@ static struct tsym_error *find_whole_size(const char *trace, const char *stream,
 
 struct member {
 	const char *trace, *name;
+	const struct stat *status;
 	uint64_t size, whole_size;
 };
 
@@ -92,7 +95,7 @@ static struct tsym_error *visit_members(const char *trace, member_visitor *visit
 		if (fstatat(dirfd(directory), entry->d_name, &status, 0) != 0 ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		struct member member = { trace, entry->d_name, (uint64_t)status.st_size };
+		struct member member = { trace, entry->d_name, &status, (uint64_t)status.st_size };
 		err = find_whole_size(trace, member.name, member.size, &member.whole_size);
 		if (!err)
 			err = visit(context, &member);
@@ -101,17 +104,20 @@ static struct tsym_error *visit_members(const char *trace, member_visitor *visit
 	return err;
 }
 
-static struct tsym_error *add_size(void *total, const struct member *member)
+// The library opens the streams itself.
+static struct tsym_error *count_as_read(void *total, const struct member *member)
 {
 	*(uint64_t *)total += member->size;
-	return NULL;
+	TSYM_AUTO_FREE char *path = tsym_format("%s/%s", member->trace, member->name);
+	TSYM_TRY_ALLOC(path);
+	return tsym_reads_note(path, member->status);
 }
 
 struct tsym_error *tsym_ctf_inspect(const char *trace, uint64_t *size_ret)
 {
 	*size_ret = 0;
 	TSYM_TRY(inspect_metadata(trace));
-	return visit_members(trace, add_size, size_ret);
+	return visit_members(trace, count_as_read, size_ret);
 }
 
 static struct tsym_error *keep_member(void *context, const struct member *member)
@@ -137,14 +143,9 @@ struct tsym_error *tsym_ctf_remains_create(const char *trace, struct tsym_ctf_re
 	TSYM_AUTO_FREE char *absolute = realpath(trace, NULL);
 	if (!absolute)
 		return tsym_error_system(errno, "%s", trace);
-	const char *parent = secure_getenv("TMPDIR");
-	TSYM_AUTO_FREE char *path =
-		tsym_format("%s/tracesym-XXXXXX", parent && *parent ? parent : "/tmp");
 	TSYM_AUTO(tsym_ctf_remains) remains = calloc(1, sizeof(*remains));
-	TSYM_TRY_ALLOC(path && remains);
-	if (!mkdtemp(path))
-		return tsym_error_system(errno, "%s", path);
-	remains->path = TSYM_MOVE(path);
+	TSYM_TRY_ALLOC(remains);
+	TSYM_TRY(tsym_temporary_folder(&remains->path));
 	TSYM_TRY(visit_members(absolute, keep_member, remains));
 	*ret = TSYM_MOVE(remains);
 	return NULL;

@@ -10,10 +10,11 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "base/reads.h"
 #include "base/stop_signals.h"
+#include "base/temporary.h"
 #include "base/vector.h"
 
-#define MOST_NAME_ATTEMPTS 100
 #define WRITE_SIZE ((size_t)8 << 20) // between two looks for a signal
 
 struct entry {
@@ -28,6 +29,7 @@ struct tsym_folder {
 	bool existed;
 	char *staging; // NULL unless it exists
 	int staging_fd;
+	mode_t mode; // that the umask gave it; it is closed to others while it is filled
 	TSYM_VECTOR(struct entry) entries; // in order of creation
 	struct tsym_arena names;
 	sigset_t held;
@@ -87,29 +89,33 @@ static bool is_interrupted(const struct tsym_folder *folder)
 	return false;
 }
 
+static bool create_directory(void *unused, const char *path)
+{
+	return mkdir(path, 0777) == 0;
+}
+
 static struct tsym_error *make_staging(struct tsym_folder *folder)
 {
-	struct tsym_span parent = tsym_span_of(folder->path);
-	if (!folder->existed) {
-		while (tsym_span_take_suffix(&parent, "/"))
-			;
-		parent.size -= tsym_span_basename(parent).size;
-	}
-	for (int attempt = 0; attempt < MOST_NAME_ATTEMPTS; attempt++) {
-		TSYM_AUTO_FREE char *path =
-			tsym_format("%.*s%s.tracesym-%d-%d.tmp", TSYM_SPAN_ARGS(parent),
-				    folder->existed ? "/" : "", (int)getpid(), attempt);
-		TSYM_TRY_ALLOC(path);
-		if (mkdir(path, 0777) == 0) {
-			folder->staging = TSYM_MOVE(path);
-			folder->staging_fd = open(folder->staging,
-						  O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-			return folder->staging_fd < 0 ? write_error(folder, errno) : NULL;
-		}
-		if (errno != EEXIST)
-			break;
-	}
-	return write_error(folder, errno);
+	struct tsym_span path = tsym_span_of(folder->path);
+	while (tsym_span_take_suffix(&path, "/"))
+		;
+	TSYM_AUTO_FREE char *within = tsym_format("%.*s/", TSYM_SPAN_ARGS(path));
+	TSYM_TRY_ALLOC(within);
+	folder->staging = tsym_temporary_create(
+		folder->existed ? tsym_span_of(within)
+				: tsym_span_head(path, path.size - tsym_span_basename(path).size),
+		create_directory, NULL);
+	if (!folder->staging)
+		return write_error(folder, errno);
+
+	struct stat status;
+	folder->staging_fd = open(folder->staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (folder->staging_fd < 0 || fstat(folder->staging_fd, &status) < 0)
+		return write_error(folder, errno);
+	folder->mode = status.st_mode;
+	tsym_set_mode(folder->staging_fd, folder->mode,
+		      (struct tsym_audience){ TSYM_AUDIENCE_NOBODY });
+	return NULL;
 }
 
 struct tsym_error *tsym_folder_create(const char *path, struct tsym_folder **ret)
@@ -192,10 +198,27 @@ static struct tsym_error *move_entries_up(struct tsym_folder *folder)
 	return NULL;
 }
 
+// Each file has a mode of its own, so that it stays private when it is moved or archived.
+static struct tsym_error *set_modes(const struct tsym_folder *folder)
+{
+	struct tsym_audience audience = tsym_reads_audience();
+	TSYM_FOR_EACH (entry, &folder->entries) {
+		struct stat status;
+		TSYM_AUTO_CLOSE int fd = openat(folder->staging_fd, entry->relative,
+						O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+		if (fd < 0 || fstat(fd, &status) < 0)
+			return write_error(folder, errno);
+		tsym_set_mode(fd, status.st_mode, audience);
+	}
+	tsym_set_mode(folder->staging_fd, folder->mode, audience);
+	return NULL;
+}
+
 struct tsym_error *tsym_folder_commit(struct tsym_folder *folder)
 {
 	if (is_interrupted(folder))
 		return write_error(folder, EINTR);
+	TSYM_TRY(set_modes(folder));
 	if (folder->existed)
 		TSYM_TRY(move_entries_up(folder));
 	else if (rename(folder->staging, folder->path) <

@@ -1,4 +1,5 @@
-// A new directory that appears whole or not at all, and replaces nothing.
+// A new directory that appears whole or not at all, and replaces nothing. Only those who may read
+// all that the process has read may read it.
 #pragma once
 
 #include "base/cleanup.h"

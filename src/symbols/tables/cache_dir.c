@@ -9,6 +9,7 @@
 
 #include "base/format.h"
 #include "base/intern.h"
+#include "base/temporary.h"
 
 #define ENTRY_SUFFIX ".symcache"
 #define ABANDONED_AFTER_SECONDS 600
@@ -96,8 +97,7 @@ static struct tsym_error *add_file(struct tsym_cache_files *files, const char *d
 				   const char *name)
 {
 	struct tsym_span text = tsym_span_of(name);
-	bool is_unfinished =
-		tsym_span_starts_with(text, ".tracesym-") && tsym_span_ends_with(text, ".tmp");
+	bool is_unfinished = tsym_is_temporary_name(text);
 	if (!is_unfinished && !tsym_span_ends_with(text, ENTRY_SUFFIX))
 		return NULL;
 

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/intern.h"
+#include "base/reads.h"
 
 #define BLOCK_SIZE TSYM_CHECKED_BLOCK_SIZE
 #define BYTES_PER_BLOCK (BLOCK_SIZE + sizeof(uint64_t))
@@ -18,6 +19,7 @@ struct tsym_error *tsym_checked_file_open(const char *path, struct tsym_checked_
 {
 	struct tsym_checked_file file = { 0 };
 	TSYM_TRY(tsym_file_map(path, &file.mapping));
+	tsym_reads_forget(&file.mapping.status); // the files that it was made from count instead
 	file.block_count = file.mapping.bytes.size / BYTES_PER_BLOCK;
 	file.damaged = file.block_count == 0 || file.mapping.bytes.size % BYTES_PER_BLOCK != 0;
 	file.checked = calloc(file.block_count + 1, sizeof(bool));

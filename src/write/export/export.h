@@ -23,7 +23,7 @@ struct tsym_export_format {
 	const char *endings[5]; // of the file names that choose it; NULL ends them
 	bool is_binary;
 	bool needs_lines, needs_timeline; // in the profile
-	bool has_labels;
+	bool has_labels, has_addresses;
 	struct tsym_error *(*write)(struct tsym_buffer *out, const struct tsym_export *export);
 };
 
@@ -34,3 +34,6 @@ extern const struct tsym_export_format tsym_export_pprof, tsym_export_speedscope
 // NULL.
 TSYM_CHECK struct tsym_error *tsym_export_format_choose(const char *name, const char *path,
 							const struct tsym_export_format **ret);
+
+// Whether these first bytes of an unpacked pprof file are laid out as we write them.
+bool tsym_pprof_is_exported(struct tsym_span head);

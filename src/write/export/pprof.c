@@ -90,6 +90,22 @@ static struct tsym_error *put_header(struct encoder *encoder)
 	return NULL;
 }
 
+// Others write the fields in the order of their numbers, or the period before the types, and none
+// has the default type among the first.
+bool tsym_pprof_is_exported(struct tsym_span head)
+{
+	struct tsym_cursor cur = tsym_proto_over(head);
+	struct tsym_proto_field field = { 0 };
+	size_t types = 0;
+	while (tsym_proto_next(&cur, &field) && field.number == TSYM_PPROF_SAMPLE_TYPE)
+		types++;
+	if (types == 0 || field.number != TSYM_PPROF_PERIOD_TYPE)
+		return false;
+	while (tsym_proto_next(&cur, &field) && field.number == TSYM_PPROF_PERIOD)
+		continue;
+	return field.number == TSYM_PPROF_DEFAULT_SAMPLE_TYPE;
+}
+
 static void put_label(struct encoder *encoder, struct tsym_span key, uint32_t field, uint64_t value)
 {
 	tsym_put_proto_number(&encoder->part, TSYM_PPROF_LABEL_KEY,
@@ -167,5 +183,6 @@ const struct tsym_export_format tsym_export_pprof = {
 	.is_binary = true,
 	.needs_lines = true,
 	.has_labels = true,
+	.has_addresses = true,
 	.write = write_pprof,
 };
