@@ -88,10 +88,10 @@ static struct task *find_task(const struct tsym_machine *machine, int32_t tid)
 	return index == TSYM_NO_ID ? NULL : &machine->tasks.items[index];
 }
 
-static bool copy_image(struct tsym_image *image, const struct tsym_image *source)
+static void copy_image(struct tsym_image *image, const struct tsym_image *source)
 {
 	image->version = source->version;
-	return tsym_address_space_copy(&image->space, &source->space);
+	tsym_address_space_copy(&image->space, &source->space);
 }
 
 // Returns NULL when out of memory. Earlier pointers to processes become invalid.
@@ -109,9 +109,8 @@ static struct process *need_process(struct tsym_machine *machine, int32_t pid)
 	else if (!TSYM_VECTOR_PUSH(&machine->processes, (struct process){ 0 }))
 		return NULL;
 	struct process *process = &machine->processes.items[index];
-	bool added = tsym_map_put(&machine->process_by_pid, (uint32_t)pid, index) &&
-		     copy_image(&process->image, &machine->unidentified.image);
-	return added ? process : NULL;
+	copy_image(&process->image, &machine->unidentified.image);
+	return tsym_map_put(&machine->process_by_pid, (uint32_t)pid, index) ? process : NULL;
 }
 
 static bool forget_task(struct tsym_machine *machine, const struct task *task)
@@ -184,7 +183,7 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 		return NULL;
 	const struct tsym_image *parent = tsym_machine_process(machine, fork->parent_pid);
 	tsym_address_space_deinit(&child->before_exec.space);
-	TSYM_TRY_ALLOC(copy_image(&child->image, parent));
+	copy_image(&child->image, parent);
 	return NULL;
 }
 
@@ -203,7 +202,7 @@ static struct tsym_error *apply_name(struct tsym_machine *machine, const struct 
 	tsym_address_space_deinit(&process->before_exec.space);
 	process->before_exec = process->image;
 	process->image = (struct tsym_image){ 0 };
-	TSYM_TRY_ALLOC(copy_image(&process->image, &machine->unidentified.image));
+	copy_image(&process->image, &machine->unidentified.image);
 	return NULL;
 }
 
@@ -333,7 +332,8 @@ struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
 
 void tsym_machine_pin(struct tsym_machine *machine)
 {
-	machine->unidentified.is_pinned = machine->unidentified.image.space.regions.count > 0;
+	machine->unidentified.is_pinned =
+		!tsym_address_space_is_empty(&machine->unidentified.image.space);
 	TSYM_FOR_EACH (process, &machine->processes)
 		process->is_pinned = true;
 }
@@ -355,7 +355,7 @@ const struct tsym_image *tsym_machine_sampled_image(struct tsym_machine *machine
 	struct process *process = find_process(machine, pid);
 	if (!process)
 		return &machine->unidentified.image;
-	if (TSYM_LIKELY(process->before_exec.space.regions.count == 0))
+	if (TSYM_LIKELY(tsym_address_space_is_empty(&process->before_exec.space)))
 		return &process->image;
 
 	struct tsym_region region;

@@ -50,7 +50,7 @@ void tsym_resolver_forget_images(struct tsym_resolver *resolver)
 // The kernel's symbol table covers more than its mapping does, and some inputs map no kernel.
 static struct tsym_error *find_kernel(struct tsym_session *session, uint32_t *ret)
 {
-	TSYM_FOR_EACH (region, &tsym_machine_kernel(session->machine)->space.regions) {
+	TSYM_FOR_EACH_REGION (region, &tsym_machine_kernel(session->machine)->space) {
 		if (session->profile->modules.items[region->module].spec.kind ==
 		    TSYM_MODULE_KERNEL) {
 			*ret = region->module;

@@ -31,7 +31,7 @@ static struct tsym_error *need_code(struct needs *needs, const struct tsym_proce
 {
 	TSYM_FOR_EACH (maps, &processes->maps) {
 		const struct tsym_address_space *space = tsym_processes_space(processes, maps->pid);
-		TSYM_FOR_EACH (region, &space->regions) {
+		TSYM_FOR_EACH_REGION (region, space) {
 			if (region->executable || region->anonymous)
 				TSYM_TRY(add_need(needs, region->module, NEED_ALL));
 		}

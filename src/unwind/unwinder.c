@@ -252,10 +252,11 @@ static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
 
 static uint64_t address_mask_of(const struct walk *walk)
 {
-	const struct tsym_address_space *space = &walk->image->space;
-	if (walk->state.arch != &tsym_unwind_arm64 || space->regions.count == 0)
+	if (walk->state.arch != &tsym_unwind_arm64)
 		return UINT64_MAX;
-	return tsym_arm64_address_mask(space->regions.items[space->regions.count - 1].end - 1);
+	const struct tsym_region *highest =
+		tsym_address_space_previous(&walk->image->space, UINT64_MAX);
+	return highest ? tsym_arm64_address_mask(highest->end - 1) : UINT64_MAX;
 }
 
 struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,

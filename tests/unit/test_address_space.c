@@ -1,8 +1,12 @@
+#include <string.h>
+
+#include "base/cleanup.h"
 #include "model/address_space.h"
 #include "random.h"
 #include "unit.h"
 
-#define ADDRESSES 64
+#define ADDRESSES 6000 // enough regions for three levels of the tree
+#define VERSIONS 4
 
 // The naive model: what lies at each single address. Module 0 is nothing.
 struct cell {
@@ -23,23 +27,69 @@ static void assert_agrees(const struct tsym_address_space *space, const struct c
 	}
 }
 
-static void mapping_and_unmapping_agree_with_a_naive_model(void **state)
+static void assert_walks_agree(const struct tsym_address_space *space)
+{
+	const struct tsym_region *last = NULL;
+	TSYM_FOR_EACH_REGION (region, space) {
+		assert_ptr_equal(tsym_address_space_previous(space, region->start), last);
+		last = region;
+	}
+	assert_ptr_equal(tsym_address_space_previous(space, UINT64_MAX), last);
+	assert_int_equal(tsym_address_space_is_empty(space), !last);
+}
+
+static void change_at_random(struct tsym_address_space *space, struct cell *cells, uint64_t *seed)
+{
+	uint64_t size = random_below(seed, random_below(seed, 4000) ? 6 : ADDRESSES);
+	struct tsym_region region = { .start = random_below(seed, ADDRESSES - size) };
+	region.end = region.start + size;
+	region.offset = random_below(seed, 1000);
+	region.module = (uint32_t)random_below(seed, 5);
+	assert_true(region.module ? tsym_address_space_map(space, region)
+				  : tsym_address_space_unmap(space, region.start, region.end));
+	for (uint64_t at = region.start; at < region.end; at++)
+		cells[at] = (struct cell){ region.module, region.offset + at - region.start };
+}
+
+static void copies_that_change_apart_each_agree_with_a_naive_model(void **state)
+{
+	static struct cell cells[VERSIONS][ADDRESSES];
+	struct tsym_address_space spaces[VERSIONS] = { { 0 } };
+	uint64_t seed = 3;
+	for (int round = 0; round < 200; round++) {
+		uint64_t from = random_below(&seed, VERSIONS), to = random_below(&seed, VERSIONS);
+		tsym_address_space_copy(&spaces[to], &spaces[from]);
+		memmove(cells[to], cells[from], sizeof(cells[to]));
+		for (int step = 0; step < 4 * round; step++)
+			change_at_random(&spaces[from], cells[from], &seed);
+		for (size_t i = 0; i < VERSIONS; i++) {
+			assert_agrees(&spaces[i], cells[i]);
+			assert_walks_agree(&spaces[i]);
+		}
+	}
+	for (size_t i = 0; i < VERSIONS; i++) {
+		assert_true(tsym_address_space_unmap(&spaces[i], 0, UINT64_MAX));
+		assert_true(tsym_address_space_is_empty(&spaces[i]));
+	}
+}
+
+static void a_hole_is_found_wherever_it_lies_in_the_tree(void **state)
 {
 	TSYM_SCOPED(tsym_address_space) space = { 0 };
-	struct cell cells[ADDRESSES] = { { 0 } };
-	uint64_t seed = 3;
-	for (int step = 0; step < 5000; step++) {
-		struct tsym_region region = { .start = random_below(&seed, ADDRESSES - 16),
-					      .offset = random_below(&seed, 1000),
-					      .module = (uint32_t)random_below(&seed, 5) };
-		region.end = region.start + random_below(&seed, 17);
-		assert_true(region.module
-				    ? tsym_address_space_map(&space, region)
-				    : tsym_address_space_unmap(&space, region.start, region.end));
-		for (uint64_t at = region.start; at < region.end; at++)
-			cells[at] =
-				(struct cell){ region.module, region.offset + at - region.start };
-		assert_agrees(&space, cells);
+	assert_true(
+		tsym_address_space_map(&space, (struct tsym_region){ 0, ADDRESSES, .module = 1 }));
+	for (uint64_t at = 1; at < ADDRESSES - 2; at += 3) {
+		struct tsym_region code = { at, at + 1, .module = 2, .executable = true,
+					    .anonymous = true };
+		struct tsym_region file = { at + 1, at + 2, at + 1, .module = 1 };
+		assert_true(tsym_address_space_map(&space, code) &&
+			    tsym_address_space_map(&space, file));
+	}
+	for (uint64_t at = 0; at < ADDRESSES; at++) {
+		struct tsym_region found = { 0 };
+		assert_true(tsym_address_space_find(&space, at, &found));
+		assert_int_equal(found.module, 1);
+		assert_int_equal(tsym_region_translate(&found, at), at);
 	}
 }
 
@@ -68,7 +118,8 @@ static void only_a_hole_with_the_file_on_both_sides_is_the_file(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(mapping_and_unmapping_agree_with_a_naive_model),
+		cmocka_unit_test(copies_that_change_apart_each_agree_with_a_naive_model),
+		cmocka_unit_test(a_hole_is_found_wherever_it_lies_in_the_tree),
 		cmocka_unit_test(only_a_hole_with_the_file_on_both_sides_is_the_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,7 +67,8 @@ static bool has_callstack(const struct search *search, const struct tsym_sample 
 static struct tsym_error *map_as_linked(struct search *search, int32_t pid)
 {
 	if (!search->program ||
-	    tsym_machine_process(search->session->machine, pid)->space.regions.count)
+	    !tsym_address_space_is_empty(
+		    &tsym_machine_process(search->session->machine, pid)->space))
 		return NULL;
 	struct tsym_record record = tsym_record_of(TSYM_RECORD_MAP);
 	record.pid = record.tid = pid;

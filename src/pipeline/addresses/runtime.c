@@ -27,27 +27,15 @@ static struct tsym_error *ask_module(struct tsym_runtime *runtime, uint32_t modu
 	return tsym_batch_ask(runtime->batch, target, address);
 }
 
-static size_t index_of(const struct tsym_address_space *space, uint64_t address)
-{
-	size_t low = 0, high = space->regions.count;
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		if (space->regions.items[middle].start <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-// The mapping of a file that the data at `index` may be part of, or NULL. The end of .bss is
+// The mapping of a file that the data at `address` may be part of, or NULL. The end of .bss is
 // anonymous memory above the file's other data.
-static const struct tsym_region *owner_of(const struct tsym_address_space *space, size_t index)
+static const struct tsym_region *owner_of(const struct tsym_address_space *space, uint64_t address)
 {
-	for (size_t step = 0; step < NEIGHBOURHOOD && step <= index; step++) {
-		const struct tsym_region *region = &space->regions.items[index - step];
+	const struct tsym_region *region = tsym_address_space_next(space, address);
+	for (int step = 0; region && step < NEIGHBOURHOOD; step++) {
 		if (!region->anonymous)
 			return region->executable ? NULL : region;
+		region = tsym_address_space_previous(space, region->start);
 	}
 	return NULL;
 }
@@ -56,11 +44,11 @@ static const struct tsym_region *owner_of(const struct tsym_address_space *space
 static const struct tsym_region *code_near(const struct tsym_address_space *space,
 					   const struct tsym_region *owner, int direction)
 {
-	size_t index = (size_t)(owner - space->regions.items);
-	for (int step = 0; step < NEIGHBOURHOOD && (index += direction) < space->regions.count;
-	     step++) {
-		const struct tsym_region *code = &space->regions.items[index];
-		if (code->executable && code->module == owner->module)
+	const struct tsym_region *code = owner;
+	for (int step = 0; code && step < NEIGHBOURHOOD; step++) {
+		code = direction < 0 ? tsym_address_space_previous(space, code->start)
+				     : tsym_address_space_next(space, code->end);
+		if (code && code->executable && code->module == owner->module)
 			return code;
 	}
 	return NULL;
@@ -82,9 +70,10 @@ static bool is_loaded_at(const struct tsym_elf *elf, uint64_t elf_address,
 // Where the run of mappings that holds `code` begins.
 static uint64_t image_start(const struct tsym_address_space *space, const struct tsym_region *code)
 {
-	while (code > space->regions.items && code[-1].module == code->module &&
-	       !code[-1].executable)
-		code--;
+	const struct tsym_region *below;
+	while ((below = tsym_address_space_previous(space, code->start)) &&
+	       below->module == code->module && !below->executable)
+		code = below;
 	return code->start - code->offset;
 }
 
@@ -114,7 +103,7 @@ static struct tsym_error *ask_data(struct tsym_runtime *runtime,
 				   const struct tsym_region *data, uint64_t address)
 {
 	size_t asked = runtime->batch->slots.count;
-	const struct tsym_region *owner = owner_of(space, index_of(space, address));
+	const struct tsym_region *owner = owner_of(space, address);
 	for (int direction = -1; owner && direction <= 1; direction += 2) {
 		const struct tsym_region *code = code_near(space, owner, direction);
 		if (code)
