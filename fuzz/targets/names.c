@@ -38,7 +38,7 @@ struct tsym_error *fuzz_names(struct tsym_span input)
 		return name_from(TSYM_FILE_KALLSYMS, driver, input, input);
 	if (tsym_span_is(source, "map"))
 		return name_from(TSYM_FILE_JIT_MAP, jit, input, input);
-	jit.jit_dump = "/jit-1.dump";
+	jit.life = &(struct tsym_process_life){ .pid = 1, .dump = "/jit-1.dump" };
 	if (tsym_span_is(source, "dump"))
 		return name_from(TSYM_FILE_JIT_DUMP, jit, input,
 				 TSYM_SPAN("0\n1000\n1010\n1040\n2000\nfffffffffffffffe\n"));

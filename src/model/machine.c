@@ -10,8 +10,13 @@
 struct process {
 	struct tsym_image image;
 	struct tsym_image before_exec;
-	size_t task_count;
-	bool is_pinned; // its mappings were given by the user
+	size_t task_count, exited_count; // the second is part of the first
+	bool is_pinned;			 // its mappings were given by the user
+
+	// Since its last fork or exec. The profile gets a copy once there is anonymous memory.
+	struct tsym_process_life life, *kept_life;
+	uint32_t jit_module; // or TSYM_NO_MODULE
+	bool has_dump;	     // of its own or inherited
 };
 
 struct task {
@@ -109,6 +114,7 @@ static struct process *need_process(struct tsym_machine *machine, int32_t pid)
 	else if (!TSYM_VECTOR_PUSH(&machine->processes, (struct process){ 0 }))
 		return NULL;
 	struct process *process = &machine->processes.items[index];
+	*process = (struct process){ 0 };
 	copy_image(&process->image, &machine->unidentified.image);
 	return tsym_map_put(&machine->process_by_pid, (uint32_t)pid, index) ? process : NULL;
 }
@@ -120,6 +126,8 @@ static bool forget_task(struct tsym_machine *machine, const struct task *task)
 		return false;
 
 	struct process *process = find_process(machine, task->pid);
+	if (process && task->exit_number)
+		process->exited_count--;
 	if (!process || --process->task_count > 0 || process->is_pinned)
 		return true;
 	clear_process(process);
@@ -163,8 +171,28 @@ static struct tsym_error *start_task(struct tsym_machine *machine, const struct 
 {
 	struct task *task = need_task(machine, record->pid, tid_of(record));
 	TSYM_TRY_ALLOC(task);
+	struct process *process = task->exit_number ? find_process(machine, task->pid) : NULL;
+	if (process)
+		process->exited_count--;
 	*task = (struct task){ task->pid, task->tid, name, .thread = TSYM_NO_ID };
 	return NULL;
+}
+
+static void end_life(struct process *process, uint64_t time)
+{
+	process->life.ended_at = time;
+	if (process->kept_life)
+		process->kept_life->ended_at = time;
+}
+
+static void begin_life(struct process *process, uint64_t time, uint32_t parent_module)
+{
+	if (!process->life.ended_at)
+		end_life(process, time);
+	process->life = (struct tsym_process_life){ .began_at = time, .parent = parent_module };
+	process->kept_life = NULL;
+	process->jit_module = TSYM_NO_MODULE;
+	process->has_dump = false;
 }
 
 static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct tsym_record *record)
@@ -184,6 +212,12 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 	const struct tsym_image *parent = tsym_machine_process(machine, fork->parent_pid);
 	tsym_address_space_deinit(&child->before_exec.space);
 	copy_image(&child->image, parent);
+
+	const struct process *forker = find_process(machine, fork->parent_pid);
+	begin_life(child, record->time, forker ? forker->jit_module ?: forker->life.parent : 0);
+	child->has_dump = forker && forker->has_dump;
+	if (child->has_dump) // the two may come to unwind one address differently
+		child->image.version = ++machine->last_version;
 	return NULL;
 }
 
@@ -200,6 +234,7 @@ static struct tsym_error *apply_name(struct tsym_machine *machine, const struct 
 	if (process->is_pinned)
 		return NULL;
 	tsym_address_space_deinit(&process->before_exec.space);
+	begin_life(process, record->time, TSYM_NO_MODULE);
 	process->before_exec = process->image;
 	process->image = (struct tsym_image){ 0 };
 	copy_image(&process->image, &machine->unidentified.image);
@@ -211,7 +246,14 @@ static struct tsym_error *apply_exit(struct tsym_machine *machine, const struct 
 	struct task *task = find_task(machine, tid_of(record));
 	if (!task)
 		return NULL;
+	struct process *process = find_process(machine, task->pid);
+	if (process && !task->exit_number)
+		process->exited_count++;
 	task->exit_number = ++machine->exit_count;
+	// A recording of some threads does not show the end of the process.
+	const struct task *leader = find_task(machine, task->pid);
+	if (process && process->exited_count == process->task_count && leader)
+		end_life(process, record->time);
 
 	int32_t *slot = &machine->exited_tids[machine->exit_count % REMEMBERED_EXITS];
 	const struct task *oldest = find_task(machine, *slot);
@@ -237,27 +279,61 @@ static uint64_t end_of(uint64_t start, uint64_t size)
 	return size > UINT64_MAX - start ? UINT64_MAX : start + size;
 }
 
-// A JIT announces its dump by mapping it.
-static struct tsym_error *note_jit_dump(struct tsym_profile *profile,
-					const struct tsym_module_spec *spec)
+// Makes `spec`, of anonymous memory, that of the process's present life.
+static struct tsym_error *add_anonymous_module(struct tsym_machine *machine, int32_t pid,
+					       struct tsym_module_spec spec, uint32_t *ret)
 {
-	uint64_t pid;
-	struct tsym_span name = tsym_span_basename(tsym_span_of(spec->path));
-	if (!tsym_span_take_prefix(&name, "jit-") || !tsym_take_decimal(&name, &pid) ||
+	struct process *process = need_process(machine, pid);
+	TSYM_TRY_ALLOC(process);
+	process->life.pid = pid;
+	if (!process->kept_life)
+		TSYM_TRY(tsym_profile_add_life(machine->profile, &process->life,
+					       &process->kept_life));
+	spec.life = process->kept_life;
+	TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &process->jit_module));
+	*ret = process->jit_module;
+	return NULL;
+}
+
+static struct tsym_module_spec anonymous_spec(const struct tsym_machine *machine, int32_t pid)
+{
+	return (struct tsym_module_spec){ .kind = TSYM_MODULE_ANONYMOUS,
+					  .address_kind = TSYM_ADDRESS_RUNTIME,
+					  .path = "//anon",
+					  .pid = pid,
+					  .provenance = machine->provenance };
+}
+
+struct tsym_error *tsym_machine_jit_module(struct tsym_machine *machine, int32_t pid, uint32_t *ret)
+{
+	const struct process *process = find_process(machine, pid);
+	*ret = process ? process->jit_module : TSYM_NO_MODULE;
+	return *ret ? NULL : add_anonymous_module(machine, pid, anonymous_spec(machine, pid), ret);
+}
+
+// A JIT announces its dump by mapping it.
+static struct tsym_error *note_jit_dump(struct tsym_machine *machine, int32_t pid,
+					const struct tsym_module_spec *file)
+{
+	uint64_t number;
+	struct tsym_span name = tsym_span_basename(tsym_span_of(file->path));
+	if (!tsym_span_take_prefix(&name, "jit-") || !tsym_take_decimal(&name, &number) ||
 	    !tsym_span_is(name, ".dump"))
 		return NULL;
 
-	struct tsym_module_spec code = { .kind = TSYM_MODULE_ANONYMOUS,
-					 .address_kind = TSYM_ADDRESS_RUNTIME,
-					 .path = "//anon",
-					 .pid = spec->pid,
-					 .live = spec->live,
-					 .provenance = spec->provenance };
-	uint32_t id;
-	TSYM_TRY(tsym_profile_add_module(profile, &code, &id));
-	const char **dump = &profile->modules.items[id].spec.jit_dump;
-	*dump = spec->path;
-	return tsym_profile_keep_text(profile, dump);
+	struct tsym_module_spec code = anonymous_spec(machine, file->pid);
+	code.live = file->live;
+	uint32_t module;
+	TSYM_TRY(add_anonymous_module(machine, pid, code, &module));
+	struct process *process = need_process(machine, pid);
+	TSYM_TRY_ALLOC(process);
+	struct tsym_process_life *life = process->kept_life;
+	if (!life->dump || strcmp(life->dump, file->path) != 0)
+		life->dump_mapped_at = file->mapped_at;
+	process->has_dump = true;
+	life->dump = file->path;
+	life->dump_inode = file->inode;
+	return tsym_profile_keep_text(machine->profile, &life->dump);
 }
 
 static struct tsym_error *apply_map(struct tsym_machine *machine, const struct tsym_record *record)
@@ -274,8 +350,11 @@ static struct tsym_error *apply_map(struct tsym_machine *machine, const struct t
 	};
 	spec.mapped_at = record->time;
 	TSYM_TRY(tsym_profile_note_mapping(machine->profile, machine->provenance, &spec));
-	TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &region.module));
-	TSYM_TRY(note_jit_dump(machine->profile, &spec));
+	if (region.anonymous)
+		TSYM_TRY(add_anonymous_module(machine, record->pid, spec, &region.module));
+	else
+		TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &region.module));
+	TSYM_TRY(note_jit_dump(machine, record->pid, &spec));
 
 	struct tsym_image *image =
 		change_image(machine, record->pid, tsym_module_kind_is_kernel(spec.kind));

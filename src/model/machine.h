@@ -39,6 +39,11 @@ const struct tsym_image *tsym_machine_process(const struct tsym_machine *machine
 const struct tsym_image *tsym_machine_sampled_image(struct tsym_machine *machine, int32_t pid,
 						    uint64_t user_address, bool in_kernel);
 
+// The module for the JIT code of a process, as of now. A forked child has its own, even if all of
+// its regions still have its parent's.
+TSYM_CHECK struct tsym_error *tsym_machine_jit_module(struct tsym_machine *machine, int32_t pid,
+						      uint32_t *ret);
+
 // The ID of the profile's thread for this task, under `name` or else its current one.
 TSYM_CHECK struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, int32_t pid,
 						  int32_t tid, struct tsym_span name,

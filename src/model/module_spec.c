@@ -1,6 +1,7 @@
 #include "model/module_spec.h"
 
 #include "base/macros.h"
+#include "base/number.h"
 
 static const struct {
 	const char *key, *text;
@@ -34,6 +35,17 @@ const char *tsym_miss_key(enum tsym_miss miss)
 const char *tsym_miss_text(enum tsym_miss miss)
 {
 	return misses[miss].text;
+}
+
+int32_t tsym_take_pid_prefix(const char **argument)
+{
+	struct tsym_span rest = tsym_span_of(*argument);
+	uint64_t pid;
+	if (!tsym_take_decimal(&rest, &pid) || pid > INT32_MAX ||
+	    !tsym_span_take_prefix(&rest, "="))
+		return TSYM_NO_PID;
+	*argument = rest.data;
+	return (int32_t)pid;
 }
 
 static bool is_anonymous(struct tsym_span path)

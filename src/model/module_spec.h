@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "model/process_life.h"
 #include "model/provenance.h"
 
 #define TSYM_NO_PID (-1)
@@ -46,7 +47,7 @@ struct tsym_module_spec {
 
 	const char *debug_link;
 	uint32_t debug_link_crc;
-	const char *jit_dump; // the jit-PID.dump that the process mapped
+	const struct tsym_process_life *life; // of the process that anonymous memory belongs to
 
 	// Where a kernel symbol such as _text was in the recorded boot. 0 if it was hidden.
 	const char *reference_symbol;
@@ -99,6 +100,9 @@ static inline bool tsym_module_kind_is_kernel(enum tsym_module_kind kind)
 	return kind == TSYM_MODULE_KERNEL || kind == TSYM_MODULE_KERNEL_MODULE ||
 	       kind == TSYM_MODULE_KERNEL_CODE;
 }
+
+// Steps over the "PID=" of an argument "[PID=]FILE", and returns the PID or TSYM_NO_PID.
+int32_t tsym_take_pid_prefix(const char **argument);
 
 // The spec of a user mapping with this path, as /proc/PID/maps and perf spell it: it knows
 // "[vdso]",

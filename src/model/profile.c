@@ -93,7 +93,6 @@ static struct tsym_error *keep_spec(struct tsym_profile *profile, struct tsym_mo
 {
 	TSYM_TRY(tsym_profile_keep_text(profile, &spec->path));
 	TSYM_TRY(tsym_profile_keep_text(profile, &spec->debug_link));
-	TSYM_TRY(tsym_profile_keep_text(profile, &spec->jit_dump));
 	TSYM_TRY(tsym_profile_keep_text(profile, &spec->reference_symbol));
 	TSYM_TRY(tsym_profile_keep_text(profile, &spec->kernel_release));
 	return tsym_profile_keep_text(profile, &spec->kallsyms);
@@ -105,6 +104,7 @@ struct module_identity {
 	uint64_t kind, address_kind, deleted, pid, place;
 	struct tsym_inode inode;
 	const struct tsym_provenance *provenance;
+	const struct tsym_process_life *life;
 	const char *path, *kernel_release, *kallsyms, *debug_link;
 	struct tsym_build_id build_id;
 };
@@ -112,7 +112,8 @@ struct module_identity {
 static struct module_identity identify(const struct tsym_module_spec *spec)
 {
 	struct module_identity identity = { .kind = spec->kind,
-					    .address_kind = spec->address_kind };
+					    .address_kind = spec->address_kind,
+					    .life = spec->life };
 	if (spec->kind == TSYM_MODULE_ANONYMOUS || spec->live)
 		identity.pid = (uint64_t)spec->pid;
 	if (spec->kind == TSYM_MODULE_ANONYMOUS)
@@ -171,6 +172,15 @@ struct tsym_error *tsym_profile_add_module(struct tsym_profile *profile,
 	struct module_identity identity = identify(&copy);
 	TSYM_TRY_ALLOC(tsym_intern_add(&profile->index->modules, TSYM_BYTES_OF(identity), ret));
 	return *ret == profile->modules.count ? append_module(profile, &copy) : NULL;
+}
+
+struct tsym_error *tsym_profile_add_life(struct tsym_profile *profile,
+					 const struct tsym_process_life *life,
+					 struct tsym_process_life **ret)
+{
+	TSYM_TRY_ALLOC(*ret = tsym_arena_alloc(&profile->index->arena, sizeof(**ret)));
+	**ret = *life;
+	return NULL;
 }
 
 struct tsym_error *tsym_profile_add_location(struct tsym_profile *profile,

@@ -136,6 +136,10 @@ TSYM_CHECK struct tsym_error *tsym_profile_add_provenance(struct tsym_profile *p
 TSYM_CHECK struct tsym_error *tsym_profile_note_mapping(struct tsym_profile *profile,
 							struct tsym_provenance *provenance,
 							struct tsym_module_spec *spec);
+// The copy lives as long as the profile.
+TSYM_CHECK struct tsym_error *tsym_profile_add_life(struct tsym_profile *profile,
+						    const struct tsym_process_life *life,
+						    struct tsym_process_life **ret);
 // Appends a location, whether or not there is an equal one.
 TSYM_CHECK struct tsym_error *tsym_profile_add_location(struct tsym_profile *profile,
 							struct tsym_location location,

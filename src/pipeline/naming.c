@@ -1,5 +1,6 @@
 // Names distinct locations: one sorted batch for each module, and the modules in parallel.
 #include "base/sort.h"
+#include "pipeline/jit_frames.h"
 #include "pipeline/parts.h"
 #include "symbols/module.h"
 
@@ -11,6 +12,7 @@ struct batch {
 	struct tsym_module *module;
 	const uint32_t *locations;
 	struct tsym_name_request request;
+	struct tsym_period *periods;
 	struct tsym_names names;
 };
 
@@ -26,12 +28,23 @@ struct naming {
 
 static void naming_deinit(struct naming *naming)
 {
-	TSYM_FOR_EACH (batch, &naming->batches)
+	TSYM_FOR_EACH (batch, &naming->batches) {
 		tsym_names_deinit(&batch->names);
+		free(batch->periods);
+	}
 	TSYM_VECTOR_DEINIT(&naming->batches);
 	TSYM_VECTOR_DEINIT(&naming->addresses);
 	TSYM_VECTOR_DEINIT(&naming->locations);
 	tsym_buffer_deinit(&naming->stand_in);
+}
+
+static struct tsym_error *add_periods(const struct tsym_session *session, struct batch *batch)
+{
+	TSYM_TRY_ALLOC(batch->periods = calloc(batch->request.count, sizeof(*batch->periods)));
+	for (size_t i = 0; i < batch->request.count; i++)
+		batch->periods[i] = tsym_session_period_of(session, batch->locations[i]);
+	batch->request.periods = batch->periods;
+	return NULL;
 }
 
 static struct tsym_error *add_batch(struct naming *naming, uint32_t id, size_t first, size_t count)
@@ -52,7 +65,9 @@ static struct tsym_error *add_batch(struct naming *naming, uint32_t id, size_t f
 	TSYM_TRY(tsym_session_module(session, id, &batch.module));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&naming->batches, batch));
 	naming->kernel_batches_left += batch.is_kernel;
-	return NULL;
+	if (spec->kind != TSYM_MODULE_ANONYMOUS)
+		return NULL;
+	return add_periods(session, &naming->batches.items[naming->batches.count - 1]);
 }
 
 // The kernel's come first, so that its symbols are soon freed, and then the large ones.
@@ -89,8 +104,10 @@ static struct tsym_error *make_batches(struct naming *naming, const uint32_t *id
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) pending = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		struct tsym_keyed entry = { locations[ids[i]].address, ids[i] };
-		if (locations[ids[i]].line_count == 0)
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&pending, entry));
+		if (locations[ids[i]].line_count)
+			continue;
+		TSYM_TRY(tsym_session_settle_jit(naming->session, ids[i]));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&pending, entry));
 	}
 	TSYM_TRY_ALLOC(tsym_sort_keyed(pending.items, pending.count));
 	TSYM_FOR_EACH (entry, &pending)

@@ -7,6 +7,7 @@
 struct tsym_session_parts {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
+	struct tsym_jit_frames *jit_frames;
 	struct tsym_provenance *provenance; // of the current input
 	uint64_t start_time;		    // of the current input's first sample
 

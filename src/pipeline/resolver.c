@@ -2,6 +2,7 @@
 #include "pipeline/parts.h"
 
 #include "model/kernel_path.h"
+#include "pipeline/jit_frames.h"
 
 #define CACHE_BITS 12 // a larger cache would itself be a wait for memory
 
@@ -64,30 +65,40 @@ static struct tsym_error *find_kernel(struct tsym_session *session, uint32_t *re
 	return tsym_profile_add_module(session->profile, &kernel, ret);
 }
 
-static struct tsym_error *translate(struct tsym_session *session, const struct tsym_image *image,
-				    struct lookup *lookup)
-{
-	struct tsym_region region;
-	if (tsym_address_space_find(&image->space, lookup->address, &region)) {
-		lookup->module = region.module;
-		lookup->place = tsym_region_translate(&region, lookup->address);
-	} else if (image == tsym_machine_kernel(session->machine)) {
-		TSYM_TRY(find_kernel(session, &lookup->module));
-		lookup->place = lookup->address;
-	} else { // one location for all: junk would otherwise make every stack distinct
-		lookup->module = TSYM_NO_MODULE;
-		lookup->place = 0;
-	}
-	return NULL;
-}
+// One sample's frames in one image.
+struct locating {
+	struct tsym_session *session;
+	const struct tsym_record *record;
+	const struct tsym_image *image;
+};
 
-static struct tsym_error *begin_lookup(struct tsym_session *session, const struct tsym_image *image,
-				       uint64_t address, const uint32_t *location)
+// Sets `*location` at once for JIT code, which depends on the time and is never cached.
+static struct tsym_error *begin_lookup(const struct locating *locating, struct tsym_frame frame,
+				       uint32_t *location)
 {
+	struct tsym_session *session = locating->session;
 	struct tsym_resolver *resolver = session->parts->resolver;
-	struct lookup lookup = { address, image->version,
+	const struct tsym_image *image = locating->image;
+	// One location stands for all that is in no mapping: junk would make every stack distinct.
+	struct lookup lookup = { frame.value - frame.is_return, image->version,
 				 .index = (uint32_t)(location - resolver->locations.items) };
-	TSYM_TRY(translate(session, image, &lookup));
+	struct tsym_region region;
+	if (tsym_address_space_find(&image->space, lookup.address, &region)) {
+		struct tsym_jit_frame jit = {
+			locating->record->pid, locating->record->time, image, &region,
+			lookup.address,	       !frame.is_return
+		};
+		*location = TSYM_NO_ID;
+		if (frame.kind == TSYM_FRAME_USER)
+			TSYM_TRY(tsym_session_locate_jit(session, &jit, location));
+		if (*location != TSYM_NO_ID)
+			return NULL;
+		lookup.module = region.module;
+		lookup.place = tsym_region_translate(&region, lookup.address);
+	} else if (frame.kind == TSYM_FRAME_KERNEL) {
+		TSYM_TRY(find_kernel(session, &lookup.module));
+		lookup.place = lookup.address;
+	}
 	tsym_profile_prefetch_address(session->profile, lookup.module, lookup.place);
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&resolver->lookups, lookup));
 	return NULL;
@@ -99,14 +110,15 @@ static inline struct cached_location *cache_entry(struct tsym_resolver *resolver
 	return &resolver->cache[tsym_hash_u64(address ^ version << 24) >> (64 - CACHE_BITS)];
 }
 
-static inline struct tsym_error *locate(struct tsym_session *session,
-					const struct tsym_image *image, uint64_t address,
-					uint32_t *ret)
+static inline struct tsym_error *locate(const struct locating *locating,
+					const struct tsym_frame *frame, uint32_t *ret)
 {
+	// A return address may be the first byte of the next function or inlined call.
+	uint64_t address = frame->value - frame->is_return, version = locating->image->version;
 	const struct cached_location *entry =
-		cache_entry(session->parts->resolver, address, image->version);
-	if (TSYM_UNLIKELY(entry->address != address || entry->version != image->version))
-		return begin_lookup(session, image, address, ret);
+		cache_entry(locating->session->parts->resolver, address, version);
+	if (TSYM_UNLIKELY(entry->address != address || entry->version != version))
+		return begin_lookup(locating, *frame, ret);
 	*ret = entry->location;
 	return NULL;
 }
@@ -122,21 +134,22 @@ static struct tsym_error *locate_foreign(struct tsym_profile *profile, uint32_t 
 	return tsym_profile_add_address(profile, module, 0, ret);
 }
 
-static struct tsym_error *locate_frames(struct tsym_session *session, int32_t pid,
+static struct tsym_error *locate_frames(struct tsym_session *session,
+					const struct tsym_record *record,
 					const struct tsym_frame *frames, size_t count,
 					uint32_t *locations)
 {
-	const struct tsym_image *kernel = tsym_machine_kernel(session->machine), *process = NULL;
+	struct locating kernel = { session, record, tsym_machine_kernel(session->machine) };
+	struct locating process = { session, record };
 	for (size_t i = 0; i < count; i++) {
-		// A return address may be the first byte of the next function or inlined call.
-		uint64_t address = frames[i].value - frames[i].is_return;
 		if (frames[i].kind == TSYM_FRAME_USER) {
-			if (!process)
-				process = tsym_machine_sampled_image(session->machine, pid, address,
-								     i > 0);
-			TSYM_TRY(locate(session, process, address, &locations[i]));
+			if (!process.image)
+				process.image = tsym_machine_sampled_image(
+					session->machine, record->pid,
+					frames[i].value - frames[i].is_return, i > 0);
+			TSYM_TRY(locate(&process, &frames[i], &locations[i]));
 		} else if (frames[i].kind == TSYM_FRAME_KERNEL) {
-			TSYM_TRY(locate(session, kernel, address, &locations[i]));
+			TSYM_TRY(locate(&kernel, &frames[i], &locations[i]));
 		} else if (frames[i].kind == TSYM_FRAME_LOCATION) {
 			locations[i] = (uint32_t)frames[i].value;
 		} else {
@@ -185,7 +198,7 @@ struct tsym_error *tsym_session_begin_resolving(struct tsym_session *session,
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&resolver->locations, ret->stack.count + 1));
 	uint32_t *locations = resolver->locations.items + resolver->locations.count;
 	resolver->locations.count += ret->stack.count;
-	return locate_frames(session, record->pid, ret->frames, ret->stack.count, locations);
+	return locate_frames(session, record, ret->frames, ret->stack.count, locations);
 }
 
 bool tsym_session_has_lookups(const struct tsym_session *session)

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "pipeline/images.h"
+#include "pipeline/jit_frames.h"
 #include "symbols/snapshot/write.h"
 
 #define MOST_LISTED_FILES 10
@@ -76,8 +77,11 @@ static struct tsym_error *need_traces(struct needs *needs, struct tsym_paths tra
 {
 	TSYM_TRY(tsym_session_read(needs->session, traces,
 				   (struct tsym_sink){ accept_record, needs }));
-	TSYM_FOR_EACH (location, &needs->session->profile->locations)
-		TSYM_TRY(add_need(needs, location->module, NEED_ALL));
+	const struct tsym_profile *profile = needs->session->profile;
+	for (uint32_t id = 0; id < profile->locations.count; id++) {
+		TSYM_TRY(tsym_session_settle_jit(needs->session, id));
+		TSYM_TRY(add_need(needs, profile->locations.items[id].module, NEED_ALL));
+	}
 	return NULL;
 }
 

@@ -1,14 +1,11 @@
-#include "base/number.h"
+#include "pipeline/jit_frames.h"
 #include "pipeline/parts.h"
 
 // Splits "[PID=]FILE".
 static struct tsym_snapshot_maps parse_maps_argument(const char *argument)
 {
-	struct tsym_span rest = tsym_span_of(argument);
-	uint64_t pid;
-	if (tsym_take_decimal(&rest, &pid) && pid <= INT32_MAX && tsym_span_take_prefix(&rest, "="))
-		return (struct tsym_snapshot_maps){ .pid = (int32_t)pid, .path = rest.data };
-	return (struct tsym_snapshot_maps){ .pid = TSYM_NO_PID, .path = argument };
+	int32_t pid = tsym_take_pid_prefix(&argument);
+	return (struct tsym_snapshot_maps){ .pid = pid, .path = argument };
 }
 
 static struct tsym_error *list_maps(struct tsym_session *session)
@@ -64,6 +61,7 @@ void tsym_session_destroy(struct tsym_session *session)
 	if (parts) {
 		tsym_unwinder_destroy(parts->unwinder);
 		tsym_resolver_destroy(parts->resolver);
+		tsym_jit_frames_destroy(parts->jit_frames);
 		tsym_symbolizer_destroy(session->symbolizer);
 		TSYM_VECTOR_DEINIT(&parts->modules);
 		TSYM_VECTOR_DEINIT(&parts->styled_names);

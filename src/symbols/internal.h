@@ -36,7 +36,7 @@ struct tsym_module {
 	uint64_t kallsyms_shift, object_shift; // a runtime address less the address there
 	bool names_all_owners; // the kernel's mapping stands for modules and BPF too
 
-	struct tsym_jit_code *jit;
+	struct tsym_jit_source *jit;
 };
 
 // What differs between the kinds of module.

@@ -4,6 +4,12 @@
 #include "base/intern.h"
 #include "model/module_spec.h"
 
+// When samples held an address, by the input's clock. Zero if that is not known.
+struct tsym_period {
+	uint64_t first, last;
+	bool is_leaf; // it was the running instruction, and so certainly code
+};
+
 struct tsym_name_request {
 	enum tsym_address_kind kind;
 	const uint64_t *addresses; // ascending
@@ -18,6 +24,7 @@ struct tsym_name_request {
 	// No more is likely to be asked of this module, so its tables may be freed. The strings
 	// then live only as long as the answers.
 	bool is_last;
+	const struct tsym_period *periods; // for JIT code: one for each address; or NULL
 };
 
 // Strings live as long as the symbolizer, and are NULL when unknown. A string that is asked for

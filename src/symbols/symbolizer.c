@@ -1,6 +1,6 @@
 #include "symbols/internal.h"
+#include "symbols/jit/source.h"
 #include "symbols/object.h"
-#include "symbols/sources/jit_code.h"
 #include "symbols/sources/kallsyms.h"
 
 static struct tsym_error *check_file(const char *option, const char *path)
@@ -27,6 +27,11 @@ struct tsym_error *tsym_symbolizer_create(const struct tsym_symbolizer_config *c
 {
 	TSYM_TRY(check_file("--kallsyms", config->kallsyms));
 	TSYM_TRY(check_file("--vmlinux", config->vmlinux));
+	for (size_t i = 0; i < config->jit_map_count; i++) {
+		const char *path = config->jit_maps[i];
+		tsym_take_pid_prefix(&path);
+		TSYM_TRY(check_file("--jit-map", path));
+	}
 	struct tsym_symbolizer *symbolizer = malloc(sizeof(*symbolizer));
 	TSYM_TRY_ALLOC(symbolizer);
 	*symbolizer = (struct tsym_symbolizer){ .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -47,7 +52,7 @@ static void destroy_module(struct tsym_module *module)
 	if (!module)
 		return;
 	tsym_intern_deinit(&module->kernel_names);
-	tsym_jit_code_destroy(module->jit);
+	tsym_jit_source_destroy(module->jit);
 	tsym_buffer_deinit(&module->binary_places);
 	tsym_findings_deinit(&module->findings);
 	free(module);
@@ -78,7 +83,6 @@ static bool keep_strings(struct tsym_symbolizer *symbolizer, struct tsym_module_
 		spec->path = "";
 	return tsym_intern_keep_text(&symbolizer->strings, &spec->path) &&
 	       tsym_intern_keep_text(&symbolizer->strings, &spec->debug_link) &&
-	       tsym_intern_keep_text(&symbolizer->strings, &spec->jit_dump) &&
 	       tsym_intern_keep_text(&symbolizer->strings, &spec->kallsyms) &&
 	       tsym_intern_keep_text(&symbolizer->strings, &spec->reference_symbol) &&
 	       tsym_intern_keep_text(&symbolizer->strings, &spec->kernel_release);

@@ -13,6 +13,8 @@ struct tsym_symbolizer_config {
 	size_t debug_dir_count;
 	const char *kallsyms;
 	const char *vmlinux;
+	const char *const *jit_maps; // each "FILE" or "PID=FILE"
+	size_t jit_map_count;
 	const char *cache_dir;
 	bool debuginfod;
 	const struct tsym_file_store *store; // if set, nothing else on this machine is consulted

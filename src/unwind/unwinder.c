@@ -32,6 +32,7 @@ struct walk {
 	const struct tsym_image *image;
 	struct tsym_frame_state state;
 	unsigned flags; // of all its steps
+	const struct tsym_record *record;
 };
 
 struct tsym_error *tsym_unwinder_create(const struct tsym_unwinder_config *config,
@@ -73,8 +74,30 @@ static struct tsym_error *prepare_module(struct tsym_unwinder *unwinder, uint32_
 	return NULL;
 }
 
+static struct tsym_error *look_up_jit_step(const struct walk *walk,
+					   const struct tsym_region *region, uint64_t address,
+					   bool *is_constant_ret, const struct tsym_step **ret)
+{
+	struct tsym_unwinder *unwinder = walk->unwinder;
+	struct tsym_jit_frame frame = { walk->record->pid, walk->record->time,
+					walk->image,	   region,
+					address,	   walk->state.was_interrupted };
+	struct tsym_jit_row found;
+	TSYM_TRY(unwinder->config.find_jit_row(unwinder->config.context, &frame,
+					       unwinder->arch->elf_machine, &found));
+	*is_constant_ret = found.is_constant;
+	if (!found.is_found)
+		return NULL;
+	struct tsym_step step;
+	uint32_t id;
+	tsym_step_init(&step, &found.row, 0);
+	TSYM_TRY_ALLOC(tsym_intern_add(&unwinder->steps, TSYM_BYTES_OF(step), &id));
+	*ret = (const void *)tsym_intern_get(&unwinder->steps, id).data;
+	return NULL;
+}
+
 static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, bool is_return,
-				       const struct tsym_step **ret)
+				       bool *is_constant_ret, const struct tsym_step **ret)
 {
 	struct tsym_unwinder *unwinder = walk->unwinder;
 	struct tsym_region region;
@@ -86,6 +109,10 @@ static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, boo
 		    !region.executable)
 			return NULL;
 	}
+	if (region.anonymous && unwinder->config.find_jit_row)
+		TSYM_TRY(look_up_jit_step(walk, &region, pc - is_return, is_constant_ret, ret));
+	if (*ret)
+		return NULL;
 	TSYM_TRY(prepare_module(unwinder, region.module));
 	struct tsym_step_request request = {
 		unwinder->config.profile->modules.items[region.module].spec.address_kind,
@@ -104,8 +131,9 @@ static inline struct tsym_error *find_step(const struct walk *walk, const struct
 	struct cached_step *entry =
 		&walk->unwinder->cache[tsym_hash_u64(pc ^ context << 24) >> (64 - CACHE_BITS)];
 	if (TSYM_UNLIKELY(entry->pc != pc || entry->context != context)) {
-		TSYM_TRY(look_up_step(walk, pc, is_return, ret));
-		*entry = (struct cached_step){ pc, context, *ret };
+		bool is_constant = true;
+		TSYM_TRY(look_up_step(walk, pc, is_return, &is_constant, ret));
+		*entry = (struct cached_step){ pc, is_constant ? context : 0, *ret };
 	}
 	*ret = entry->step;
 	return NULL;
@@ -266,7 +294,8 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 	const struct tsym_user_state *user = record->sample.user;
 	if (!unwinder->arch)
 		choose_arch(unwinder, user->arch);
-	struct walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true } };
+	struct walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true },
+			     .record = record };
 	load_registers(unwinder, user, &walk.state);
 
 	size_t leaf = 0;

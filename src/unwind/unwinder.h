@@ -1,12 +1,29 @@
 // Walks a user stack, from the registers and the stack bytes that a sample holds.
 #pragma once
 
+#include "dwarf/cfi_row.h"
 #include "model/machine.h"
 #include "symbols/symbolizer.h"
 
 struct tsym_frames {
 	struct tsym_frame *items;
 	size_t count, capacity;
+};
+
+// A user frame that may be in JIT code.
+struct tsym_jit_frame {
+	int32_t pid;
+	uint64_t time;
+	const struct tsym_image *image;
+	const struct tsym_region *region;
+	uint64_t address; // a return address is already stepped back
+	bool is_leaf;
+};
+
+struct tsym_jit_row {
+	bool is_found;
+	bool is_constant; // the answer is the same at all times
+	struct tsym_cfi_row row;
 };
 
 // All of it is borrowed for the life of the unwinder.
@@ -17,6 +34,9 @@ struct tsym_unwinder_config {
 	struct tsym_error *(*module_of)(void *context, uint32_t module, struct tsym_module **ret);
 	void *context;
 	const struct tsym_reporter *reporter;
+	// What the process's jitdump says about a frame. May be NULL.
+	struct tsym_error *(*find_jit_row)(void *context, const struct tsym_jit_frame *frame,
+					   uint16_t elf_machine, struct tsym_jit_row *ret);
 };
 
 struct tsym_unwinder;

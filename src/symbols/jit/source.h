@@ -1,0 +1,21 @@
+// Finds and reads the file that describes one process's JIT code.
+#pragma once
+
+#include "symbols/jit/clock.h"
+#include "symbols/search/search.h"
+
+// A zeroed one has no file.
+struct tsym_jit_source {
+	struct tsym_jit_code *code;
+	struct tsym_jit_clock clock;
+	char *path;
+};
+
+// With `findings`, the file counts as used, and they say why there is none. Without, nothing is
+// reported.
+TSYM_CHECK struct tsym_error *tsym_jit_source_open(struct tsym_jit_source *source,
+						   struct tsym_finder *finder,
+						   const struct tsym_module_spec *spec,
+						   struct tsym_findings *findings);
+void tsym_jit_source_deinit(struct tsym_jit_source *source);
+void tsym_jit_source_destroy(struct tsym_jit_source *source);
