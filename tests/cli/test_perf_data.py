@@ -351,6 +351,45 @@ def test_off_cpu_samples_are_those_of_the_waiting_thread(path, in_raw_data):
     assert sum(fold("--time", "0,", path).values()) == 500
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_off_cpu_ids_are_taken_in_the_order_of_a_known_thread(path, swapped, big_endian):
+    fields = perfdata.USUAL_FIELDS ^ (perfdata.RAW | perfdata.CALLCHAIN)
+    data = program(Event("offcpu-time", config=10, fields=fields), big_endian=big_endian)
+    data.fork(1, 1, tid=5)
+    for ids, wait, when in [((1, 5), 1, None), ((1, 6), 2, None), ((8, 9), 3, None),
+                            ((1, 5), 4, 2**64 - 2**32), ((8, 9), 5, 2**64 - 2**32)]:
+        ids = ids[::-1] if swapped and not when else ids  # the totals at the end never are
+        data.sample(2, raw=data.pack("ii", *ids) + data.words([wait, 1, 0x1010]), time=when)
+    assert {sample["weight"]: (sample["pid"], sample["tid"])
+            for sample in perf.samples(data.write(path))} == {
+        1: (1, 5), 2: (1, 6), 3: (8, 9), 4: (1, 5), 5: (8, 9)}
+
+
+WITH_STACK = perfdata.USUAL_FIELDS | perfdata.REGS_USER | perfdata.STACK_USER
+
+
+@pytest.mark.parametrize("pipe", [False, True])
+def test_branch_counters_are_there_if_any_event_of_the_group_has_them(path, pipe):
+    fields = WITH_STACK | perfdata.BRANCH_STACK
+    data = program(Event(fields=fields), Event(fields=fields),
+                   Event(fields=fields, branch_type=1 << 19))
+    data.features[17] = data.pack("I", 1) + data.string("group") + data.pack("II", 1, 2)
+    for event, counters in [(0, []), (1, [7]), (2, [7])]:
+        data.sample(1, user=[0x1010], event=event, branches=[(1, 2)], stack=bytes(24),
+                    after_branches=data.words(counters))
+    assert run("dump", "--strict", data.write(path, pipe)).stdout.count("stack_bytes=24") == 3
+
+
+def test_a_stack_after_registers_of_an_unknown_abi_is_not_unwound(path):
+    data = program(Event(fields=WITH_STACK, register_mask=0xff0fff))
+    data.sample(1, chain=[], ip=0x1010, registers=[0x1020] * 20, abi=2 | 4, stack=bytes(64),
+                after_registers=data.words([8, 0, 8]))
+    done = run("fold", data.write(path))
+    assert done.stdout == "app;[truncated];a+0x10 1\n"
+    assert "an ABI that this version does not know" in done.stderr
+
+
 @pytest.mark.parametrize("total, expected", [(10, 13), (14, 17)])
 def test_losses_are_counted_once(path, total, expected):
     data = program(Event(read_format=perfdata.READ_ID | perfdata.READ_LOST))

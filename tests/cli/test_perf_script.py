@@ -258,7 +258,7 @@ def total_in(function, values):
     "-Fcomm,ip,sym", "-Fip,sym", "-Fip,sym,dso,srcline", "-Fcomm,tid,ip,sym,dso",
     "-Fcomm,period,ip,sym", "-Fcomm,event,ip,sym", "-Fcomm,pid,tid,period,ip,sym",
     "-Fcomm,tid,misc,event,ip,sym", "-Fperiod,ip,sym", "-Ftid,ip,sym", "-Ftime,ip,sym",
-    "-Fevent,ip,sym", "-Fcomm,cpu,ip,sym", "-Fcomm,time,ip,sym",
+    "-Fevent,ip,sym", "-Fcomm,cpu,ip,sym", "-Fcomm,time,ip,sym", "--Latency",
     "--show-task-events --show-mmap-events --show-switch-events",
 ])
 def test_every_layout_gives_the_totals_of_perf_report(recorded, options):
@@ -272,8 +272,9 @@ def test_every_layout_gives_the_totals_of_perf_report(recorded, options):
     expected = periods if has("period") else counts
     assert sum(found.values()) == sum(expected.values())
     assert total_in("outer", found) == total_in("outer", expected) > 0
-    if has("comm") and (has("tid") or not has("cpu")):
-        assert {stack[0] for stack in found if stack[-1] == "outer"} == {THREAD}
+    if has("comm"):
+        name = THREAD[:8].strip() if options == "--Latency" else THREAD
+        assert {stack[0] for stack in found if stack[-1] == "outer"} == {name}
 
 
 def test_the_marks_of_rounds_are_no_samples(recorded):

@@ -1,6 +1,7 @@
 import gzip
 import random
 import re
+import struct
 import subprocess
 
 import pytest
@@ -138,3 +139,28 @@ def test_damage_gives_a_result_or_an_error():
         statuses.add(subprocess.run([TRACESYM, "export", "--from", "pprof", "--to", "pprof"],
                                     input=data, capture_output=True).returncode)
     assert statuses == {0, 2}
+
+
+MAPS = b"00400000-00401000 r-xp 00000000 08:01 12 /no/app\n"
+CPU_WORDS = [0, 3, 0, 10000, 0, 5, 2, 0x400010, 0x400020, 0, 1, 0]
+
+
+@pytest.mark.parametrize("data", [
+    *(struct.pack(layout, *CPU_WORDS) + MAPS for layout in ("<12Q", ">12Q", "<12I")),
+    b"heap profile: 1: 64 [1: 64] @ heapprofile\n1: 64 [1: 64] @ 0x400010\n\nMAPPED_LIBRARIES:\n"
+    + MAPS,
+    b"goroutine profile: total 4\n4 @ 0x400010 0x400020\n",
+    b"--- contention:\ncycles/second=1000\n10 2 @ 0x400010\n",
+], ids=["cpu", "big-endian", "32 bits", "heap", "goroutines", "contention"])
+def test_older_formats_are_refused_with_a_remedy_that_works(tmp_path, data):
+    old, new = tmp_path / "old", tmp_path / "new.pb.gz"
+    old.write_bytes(data)
+    assert "go tool pprof -proto" in run("fold", old, status=2).stderr
+    tool("go", "tool", "pprof", "-proto", "-symbolize=none", f"-output={new}", old)
+    assert fold(new)
+
+
+@pytest.mark.parametrize("report", ["-raw", "-top", "-traces"])
+def test_reports_of_pprof_are_no_folded_stacks(go_profiles, report):
+    text = tool("go", "tool", "pprof", report, go_profiles / "cpu")
+    assert "go tool pprof -proto" in run("fold", "-", stdin=text, status=2).stderr

@@ -152,7 +152,7 @@ class PerfData:
 
     def sample(self, pid, user=(), kernel=(), tid=None, period=1, time=None, cpu=0, event=0,
                chain=None, cookie=None, counters=(), branches=(), registers=None, stack=b"",
-               ip=None, mode=None, raw=b""):
+               ip=None, mode=None, raw=b"", abi=2, after_branches=b"", after_registers=b""):
         """Frames are innermost first. `chain` replaces the entries, markers and all. `counters`
         holds (event, value), `branches` (from, to), and `registers` a value for each mask bit."""
         if chain is None:
@@ -169,8 +169,10 @@ class PerfData:
             (READ_VALUES, self.words([len(counters), *group])),
             (CALLCHAIN, self.words([len(chain), *chain])),
             (RAW, self.pack("I", len(raw) + 4) + raw + bytes(4)),
-            (BRANCH_STACK, self.words([len(branches), *(w for b in branches for w in (*b, 0))])),
-            (REGS_USER, self.words([0] if registers is None else [2, *registers])),
+            (BRANCH_STACK, self.words([len(branches), *(w for b in branches for w in (*b, 0))])
+             + after_branches),
+            (REGS_USER, self.words([0] if registers is None else [abi, *registers])
+             + after_registers),
             (STACK_USER, self.words([len(stack)]) + stack + self.words([len(stack)] * bool(stack))),
         ]
         body = b"".join(part for bit, part in parts if self.events[event].fields & bit)
@@ -236,7 +238,8 @@ class PerfData:
             offset += len(body)
         header = self._magic() + self.words([
             104, ATTR_SIZE + 16, 104 + len(ids), len(attrs), data_start,
-            0 if killed else len(data), 0, 0, sum(1 << bit for bit in features), 0, 0, 0])
+            0 if killed else len(data), 0, 0, *(sum(1 << bit for bit in features) >> at & 2**64 - 1
+                                                for at in range(0, 256, 64))])
         tail = b"" if killed else table + b"".join(features.values())
         return header + ids + attrs + data + tail
 

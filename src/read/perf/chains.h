@@ -1,8 +1,6 @@
 // Call chains: from the kernel's list of addresses and markers to frames.
 #pragma once
 
-#include "base/map.h"
-#include "base/vector.h"
 #include "model/record.h"
 #include "read/perf/events.h"
 
@@ -39,34 +37,3 @@ bool tsym_perf_chain_add_entries(struct tsym_perf_chain *chain, const struct tsy
 				 struct tsym_cursor entries, enum tsym_frame_kind kind);
 // Replaces the callers of the innermost user frame with those of an LBR call stack.
 void tsym_perf_chain_use_branches(struct tsym_perf_chain *chain, struct tsym_cursor branches);
-
-// In deferred.c: the samples that wait for their user frames. A zeroed set is empty.
-struct tsym_perf_deferred {
-	struct tsym_map by_thread;
-	TSYM_VECTOR(struct tsym_perf_waiting) threads;
-	size_t bytes;
-};
-
-void tsym_perf_deferred_deinit(struct tsym_perf_deferred *deferred);
-
-// Copies the sample. Those of its thread that wait for another cookie are emitted as they are.
-TSYM_CHECK struct tsym_error *tsym_perf_deferred_hold(struct tsym_perf_deferred *deferred,
-						      const struct tsym_record *record,
-						      uint64_t cookie,
-						      const struct tsym_sink *sink);
-
-struct tsym_perf_user_part {
-	int32_t tid;
-	uint64_t cookie;
-	const struct tsym_frame *frames;
-	size_t count;
-	enum tsym_truncation truncation;
-};
-
-// Emits the samples that wait for this part.
-TSYM_CHECK struct tsym_error *tsym_perf_deferred_complete(struct tsym_perf_deferred *deferred,
-							  const struct tsym_perf_user_part *part,
-							  const struct tsym_sink *sink);
-// Emits all samples as they are, marked as cut short.
-TSYM_CHECK struct tsym_error *tsym_perf_deferred_give_up(struct tsym_perf_deferred *deferred,
-							 const struct tsym_sink *sink);

@@ -61,6 +61,7 @@ struct tsym_error *tsym_perf_event_set_name(struct tsym_perf_events *events,
 		return NULL;
 	TSYM_TRY_ALLOC(event->name = tsym_arena_copy(&events->names, name));
 	event->is_off_cpu = tsym_span_starts_with(name, "offcpu-time");
+	events->has_off_cpu |= event->is_off_cpu;
 	if (event->is_off_cpu)
 		event->max_stack = OFF_CPU_DEPTH;
 	return NULL;

@@ -6,6 +6,7 @@
 // Offsets in perf_event_attr of the fields that later versions added.
 #define ATTR_BRANCH_TYPE 72
 #define ATTR_REGISTER_MASK 80
+#define ATTR_CLOCK_ID 92
 #define ATTR_MAX_STACK 108
 
 #define TRAILER_FIELDS                                                                             \
@@ -48,6 +49,9 @@ static struct tsym_perf_event parse_attr(struct tsym_cursor attr)
 		event.flags = reverse_bits(event.flags);
 	event.branch_type = tsym_perf_word_at(attr, ATTR_BRANCH_TYPE);
 	event.register_mask = tsym_perf_word_at(attr, ATTR_REGISTER_MASK);
+	event.has_branch_counters = event.branch_type & PERF_BRANCH_COUNTERS;
+	tsym_cursor_seek(&attr, ATTR_CLOCK_ID);
+	event.clock_id = (int32_t)tsym_cursor_u32(&attr);
 	tsym_cursor_seek(&attr, ATTR_MAX_STACK);
 	event.max_stack = tsym_cursor_u16(&attr);
 
@@ -94,6 +98,16 @@ struct tsym_error *tsym_perf_events_add(struct tsym_perf_events *events, struct 
 	if (!(event.sample_type & PERF_FIELD_TIME) || !(event.flags & PERF_FLAG_SAMPLE_ID_ALL))
 		events->lacks_times = true;
 	return index == 1 ? locate_ids(events) : NULL;
+}
+
+void tsym_perf_events_add_group(struct tsym_perf_events *events, size_t leader, size_t count)
+{
+	size_t end = TSYM_MIN(leader + count, events->all.count);
+	bool has_counters = false;
+	for (size_t i = leader; i < end; i++)
+		has_counters |= events->all.items[i].has_branch_counters;
+	for (size_t i = leader; i < end; i++)
+		events->all.items[i].has_branch_counters = has_counters;
 }
 
 static const struct tsym_perf_event *event_of_trailer(const struct tsym_perf_events *events,

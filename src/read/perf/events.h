@@ -11,7 +11,9 @@ struct tsym_perf_event {
 	uint64_t period; // or the frequency
 	uint64_t sample_type, read_format, flags, branch_type, register_mask;
 	uint16_t max_stack;
-	bool is_off_cpu; // of `perf record --off-cpu`, whose samples a BPF program makes
+	int32_t clock_id;	  // with PERF_FLAG_USE_CLOCK_ID
+	bool has_branch_counters; // it or another of its group asked for them
+	bool is_off_cpu;	  // of `perf record --off-cpu`, whose samples a BPF program makes
 
 	size_t time_offset;  // in a sample's body
 	size_t trailer_size; // of the kernel's other records
@@ -29,6 +31,7 @@ struct tsym_perf_events {
 	size_t id_offset;	   // in a sample's body
 	size_t id_offset_from_end; // in other records
 	bool needs_lookup;
+	bool has_off_cpu;
 	bool lacks_times; // some records have no time, so file order is all there is
 };
 
@@ -37,6 +40,9 @@ void tsym_perf_events_deinit(struct tsym_perf_events *events);
 // `attr` covers one perf_event_attr of any version, and `ids` an array of the event's IDs.
 TSYM_CHECK struct tsym_error *tsym_perf_events_add(struct tsym_perf_events *events,
 						   struct tsym_cursor attr, struct tsym_cursor ids);
+
+// `count` events from the index `leader` on form a group.
+void tsym_perf_events_add_group(struct tsym_perf_events *events, size_t leader, size_t count);
 
 // NULL if no event has this ID. The records that perf makes up have ID 0, meaning the first event.
 static inline struct tsym_perf_event *tsym_perf_event_with_id(const struct tsym_perf_events *events,

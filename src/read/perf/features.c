@@ -115,6 +115,19 @@ static struct tsym_error *read_text(struct tsym_cursor *section, char **known)
 	return NULL;
 }
 
+// No event is in two groups, so they come in order.
+static void read_groups(struct tsym_perf_events *events, struct tsym_cursor *section)
+{
+	size_t end = 0;
+	for (uint32_t left = tsym_cursor_u32(section); left && !section->failed; left--) {
+		take_string(section);
+		size_t leader = tsym_cursor_u32(section), count = tsym_cursor_u32(section);
+		if (leader >= end)
+			tsym_perf_events_add_group(events, leader, count);
+		end = TSYM_MAX(end, leader + count);
+	}
+}
+
 static void read_arch(struct tsym_perf_host *host, struct tsym_cursor *section)
 {
 	struct tsym_span name = take_string(section);
@@ -148,9 +161,9 @@ static void read_clock(struct tsym_perf_host *host, struct tsym_cursor *section)
 bool tsym_perf_feature_is_used(uint64_t feature)
 {
 	return feature == PERF_FEATURE_BUILD_IDS || feature == PERF_FEATURE_HOSTNAME ||
-	       feature == PERF_FEATURE_KERNEL_RELEASE || feature == PERF_FEATURE_ARCH ||
-	       feature == PERF_FEATURE_EVENT_NAMES || feature == PERF_FEATURE_CPU_CAPABILITIES ||
-	       feature == PERF_FEATURE_CLOCK;
+	       feature == PERF_FEATURE_KERNEL_RELEASE || feature == PERF_FEATURE_GROUPS ||
+	       feature == PERF_FEATURE_ARCH || feature == PERF_FEATURE_EVENT_NAMES ||
+	       feature == PERF_FEATURE_CPU_CAPABILITIES || feature == PERF_FEATURE_CLOCK;
 }
 
 struct tsym_error *tsym_perf_read_feature(struct tsym_perf_host *host,
@@ -168,6 +181,9 @@ struct tsym_error *tsym_perf_read_feature(struct tsym_perf_host *host,
 		return read_text(section, &host->name);
 	case PERF_FEATURE_EVENT_NAMES:
 		return read_event_names(events, section);
+	case PERF_FEATURE_GROUPS:
+		read_groups(events, section);
+		break;
 	case PERF_FEATURE_ARCH:
 		read_arch(host, section);
 		break;

@@ -117,6 +117,7 @@ enum tsym_perf_flag {
 	PERF_FLAG_EXCLUDE_KERNEL = 1 << 5,
 	PERF_FLAG_FREQUENCY = 1 << 10,
 	PERF_FLAG_SAMPLE_ID_ALL = 1 << 18,
+	PERF_FLAG_USE_CLOCK_ID = 1 << 25,
 };
 
 // Where a record is, for messages.

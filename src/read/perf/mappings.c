@@ -139,7 +139,10 @@ static struct tsym_error *note_provenance(const struct tsym_perf_recording *reco
 	struct tsym_provenance *provenance = recording->reading->provenance;
 	if (provenance->clock != TSYM_CLOCK_NONE || recording->events.all.count == 0)
 		return NULL;
-	provenance->clock = TSYM_CLOCK_PERF;
+	const struct tsym_perf_event *event = recording->events.all.items;
+	provenance->clock =
+		event->flags & PERF_FLAG_USE_CLOCK_ID ? TSYM_CLOCK_POSIX : TSYM_CLOCK_PERF;
+	provenance->clock_id = event->clock_id;
 	if (host->wall_time)
 		provenance->clock_origin = (int64_t)(host->wall_time - host->clock_time);
 	provenance->host = host->name;

@@ -16,6 +16,7 @@ static void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
 	tsym_buffer_deinit(&recording->text);
 	tsym_perf_deferred_deinit(&recording->deferred);
 	tsym_intern_deinit(&recording->counters);
+	tsym_map_deinit(&recording->tasks);
 	TSYM_VECTOR_DEINIT(&recording->readings);
 	free(recording);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "read/deferred.h"
 #include "read/perf/chains.h"
 #include "read/perf/features.h"
 #include "read/reader.h"
@@ -30,9 +31,13 @@ struct tsym_perf_recording {
 	struct tsym_intern counters;	// of group reads
 	TSYM_VECTOR(uint64_t) readings; // the last value of each counter
 
+	struct tsym_map
+		tasks; // each PID and TID that a record has paired, if samples may swap them
+	bool swaps_off_cpu_ids; // the last sample that showed it did
+
 	uint64_t lost_in_passing; // the sum of the LOST records
 	uint64_t lost_in_total;	  // the same losses, as the recorder totalled them at its end
-	struct tsym_perf_tally malformed, ownerless, incomplete_maps, stragglers;
+	struct tsym_perf_tally malformed, ownerless, incomplete_maps, stragglers, unknown_abis;
 };
 
 static inline void tsym_perf_tally_add(struct tsym_perf_tally *tally, struct tsym_perf_place place)
@@ -67,6 +72,9 @@ TSYM_CHECK struct tsym_error *tsym_perf_finish(struct tsym_perf_recording *recor
 
 TSYM_CHECK struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recording,
 						       struct tsym_perf_raw *raw);
+// Notes the thread of a COMM or FORK record.
+TSYM_CHECK struct tsym_error *tsym_perf_note_task(struct tsym_perf_recording *recording,
+						  int32_t pid, int32_t tid);
 // Completes the samples that wait for this CALLCHAIN_DEFERRED record.
 TSYM_CHECK struct tsym_error *tsym_perf_deliver_user_chain(struct tsym_perf_recording *recording,
 							   struct tsym_perf_raw *raw, int32_t tid);

@@ -172,6 +172,8 @@ static struct tsym_error *deliver_other(struct tsym_perf_recording *recording,
 		tsym_perf_tally_add(&recording->malformed, raw->place);
 		return NULL;
 	}
+	if (record.type == TSYM_RECORD_NAME || record.type == TSYM_RECORD_FORK)
+		TSYM_TRY(tsym_perf_note_task(recording, record.pid, record.tid));
 	if (reading->options.describe)
 		TSYM_TRY(tsym_perf_describe(unread, &recording->text, &record));
 	else if (record.type == TSYM_RECORD_OTHER)
@@ -222,6 +224,9 @@ struct tsym_error *tsym_perf_finish(struct tsym_perf_recording *recording)
 	report_tally(recording, TSYM_WARNING, &recording->incomplete_maps,
 		     "perf stopped listing a process's mappings; record with a larger "
 		     "--proc-map-timeout");
+	report_tally(recording, TSYM_WARNING, &recording->unknown_abis,
+		     "a sample's registers have an ABI that this version does not know, so its "
+		     "saved stack was not unwound");
 	report_tally(recording, TSYM_NOTE, &recording->stragglers,
 		     "a record came too late to be put in time order");
 	return NULL;

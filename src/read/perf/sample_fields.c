@@ -32,12 +32,12 @@ static void take_counters(uint64_t format, struct tsym_cursor *body,
 	fields->counter_size = format & PERF_READ_ID ? words * PERF_WORD : 0;
 }
 
-static struct tsym_span take_branches(uint64_t branch_type, struct tsym_cursor *body)
+static struct tsym_span take_branches(const struct tsym_perf_event *event, struct tsym_cursor *body)
 {
 	uint64_t count = tsym_cursor_u64(body);
-	take_word_if(body, branch_type & PERF_BRANCH_HW_INDEX);
+	take_word_if(body, event->branch_type & PERF_BRANCH_HW_INDEX);
 	struct tsym_span branches = take_array(body, count, PERF_BRANCH_SIZE);
-	if (branch_type & PERF_BRANCH_COUNTERS)
+	if (event->has_branch_counters)
 		take_array(body, count, PERF_WORD);
 	return branches;
 }
@@ -98,11 +98,12 @@ void tsym_perf_parse_fields(const struct tsym_perf_event *event, struct tsym_cur
 		take_counters(event->read_format, &cur, ret);
 	ret->chain = take_array(&cur, take_word_if(&cur, has & PERF_FIELD_CALLCHAIN), PERF_WORD);
 	ret->raw = has & PERF_FIELD_RAW ? tsym_cursor_span(&cur, tsym_cursor_u32(&cur)) : none;
-	ret->branches =
-		has & PERF_FIELD_BRANCH_STACK ? take_branches(event->branch_type, &cur) : none;
+	ret->branches = has & PERF_FIELD_BRANCH_STACK ? take_branches(event, &cur) : none;
 	ret->abi = take_word_if(&cur, has & PERF_FIELD_REGS_USER);
 	ret->registers = ret->abi ? tsym_cursor_span(&cur, event->register_bytes) : none;
-	ret->stack = has & PERF_FIELD_STACK_USER ? take_stack(&cur) : none;
+	// A later ABI may put more after the registers, so the stack could be anywhere.
+	ret->stack = (has & PERF_FIELD_STACK_USER) && ret->abi <= PERF_ABI_64_BIT ? take_stack(&cur)
+										  : none;
 	body->failed = cur.failed || (event->is_off_cpu && !adapt_off_cpu(ret, cur.big_endian));
 }
 

@@ -80,7 +80,7 @@ static struct tsym_error *emit_as(struct tsym_perf_recording *recording,
 	record->sample.event = event->profile_id;
 	record->sample.weight = weight;
 	if (TSYM_UNLIKELY(recording->chain.is_deferred))
-		return tsym_perf_deferred_hold(&recording->deferred, record,
+		return tsym_perf_deferred_hold(&recording->deferred, record, record->tid,
 					       recording->chain.cookie, &reading->sink);
 	return tsym_emit(&reading->sink, record);
 }
@@ -159,7 +159,8 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 {
 	const struct tsym_perf_chain *chain = &recording->chain;
 	enum tsym_arch arch = arch_of(&recording->host, event);
-	bool has_registers = fields->abi && (arch == TSYM_ARCH_X86_64 || arch == TSYM_ARCH_ARM64);
+	bool has_registers = fields->abi && fields->abi <= PERF_ABI_64_BIT &&
+			     (arch == TSYM_ARCH_X86_64 || arch == TSYM_ARCH_ARM64);
 	bool has_stack = fields->abi && (event->sample_type & PERF_FIELD_STACK_USER);
 	bool will_unwind = has_registers && has_stack;
 	enum tsym_truncation truncation = build_chain(recording, event, fields, mode, will_unwind);
@@ -187,6 +188,7 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 	record.sample = (struct tsym_sample){
 		.count = 1,
 		.truncation = truncation,
+		.is_chain = has_chain || chain->is_deferred,
 		.frames = chain->frames,
 		.frame_count = chain->count,
 		.user = wants_state && mode != TSYM_FRAME_FOREIGN ? &user : NULL,
@@ -197,6 +199,43 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 	if (fields->counter_size)
 		return emit_counters(recording, event, fields, &record);
 	return emit_as(recording, event, fields->period, &record);
+}
+
+static uint64_t task_key(int32_t pid, int32_t tid)
+{
+	return (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+}
+
+struct tsym_error *tsym_perf_note_task(struct tsym_perf_recording *recording, int32_t pid,
+				       int32_t tid)
+{
+	if (recording->events.has_off_cpu)
+		TSYM_TRY_ALLOC(tsym_map_put(&recording->tasks, task_key(pid, tid), 0));
+	return NULL;
+}
+
+// 2 if the thread is known, and 1 if only its process is.
+static int evidence_for(const struct tsym_map *tasks, int32_t pid, int32_t tid)
+{
+	if (tsym_map_get(tasks, task_key(pid, tid)) != TSYM_NO_ID)
+		return 2;
+	return tsym_map_get(tasks, task_key(pid, pid)) != TSYM_NO_ID;
+}
+
+// Some versions of perf's BPF program pack the two IDs in the other order than perf itself does.
+static void order_off_cpu_ids(struct tsym_perf_recording *recording,
+			      struct tsym_perf_fields *fields)
+{
+	int32_t first = fields->pid, second = fields->tid;
+	int lead = evidence_for(&recording->tasks, second, first) -
+		   evidence_for(&recording->tasks, first, second);
+	bool is_direct = fields->time != TSYM_NO_TIME;
+	if (lead && is_direct)
+		recording->swaps_off_cpu_ids = lead > 0;
+	if (lead ? lead > 0 : is_direct && recording->swaps_off_cpu_ids) {
+		fields->pid = second;
+		fields->tid = first;
+	}
 }
 
 struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recording,
@@ -213,6 +252,10 @@ struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recordin
 		tsym_perf_tally_add(&recording->malformed, raw->place);
 		return NULL;
 	}
+	if (TSYM_UNLIKELY(event->is_off_cpu) && fields.raw.size)
+		order_off_cpu_ids(recording, &fields);
+	if (TSYM_UNLIKELY(fields.abi > PERF_ABI_64_BIT))
+		tsym_perf_tally_add(&recording->unknown_abis, raw->place);
 	if (TSYM_UNLIKELY(!recording->has_samples))
 		note_first_sample(recording, fields.time);
 	return emit_sample(recording, event, &fields, kind_of_mode(raw->misc));

@@ -3,6 +3,7 @@
 #include "read/text_frame.h"
 
 #define INLINED " (inlined)"
+#define BRANCH_FLAGS "/-/-/" // neither in a transaction nor aborted
 
 // The text of a frame is a prefix, then each line after a newline. A source line is marked by a
 // tab.
@@ -24,32 +25,85 @@ typedef TSYM_VECTOR(struct tsym_named_line) line_vector;
 bool tsym_script_line_parse(struct tsym_span text, struct tsym_script_line *ret)
 {
 	text = tsym_span_trim(text);
-	if (!tsym_take_hex(&text, &ret->address) || (text.size && text.data[0] != ' '))
+	if (!tsym_take_hex(&text, &ret->address) || (text.size && !tsym_is_blank(text.data[0])))
 		return false;
 	ret->symbol = tsym_span_trim_start(text);
 	ret->is_in_chain = true;
 	return true;
 }
 
-// A sample on one line may go on after its frame, with registers, instructions or branches.
+// The blank before the first "(/path" or "([name", or NULL.
+static const char *find_module(struct tsym_span symbol)
+{
+	const char *path = tsym_span_find(symbol, " (/"), *name = tsym_span_find(symbol, " ([");
+	return path && name ? TSYM_MIN(path, name) : path ?: name;
+}
+
+bool tsym_script_line_has_module(const struct tsym_script_line *line)
+{
+	return tsym_span_ends_with(line->symbol, ")") && find_module(line->symbol);
+}
+
+static struct tsym_span cut_after_module(struct tsym_span symbol, const char *module)
+{
+	const char *end = symbol.data + symbol.size;
+	size_t depth = 0;
+	for (const char *next = module; next < end; next++) {
+		depth += *next == '(';
+		// A JIT's name can have a path in brackets too, before the module.
+		if (*next == ')' && depth && --depth == 0 &&
+		    !tsym_span_starts_with(tsym_span_between(next, end), ") ("))
+			return tsym_span_between(symbol.data, next + 1);
+	}
+	return symbol;
+}
+
+// "4K", "2M" or "N/A"
+static bool is_page_size(struct tsym_span word)
+{
+	uint64_t size;
+	return tsym_span_is(word, "N/A") || (tsym_take_decimal(&word, &size) && word.size == 1 &&
+					     word.data[0] && strchr("BKMG", word.data[0]));
+}
+
+// A sample on one line may go on after its frame, with registers, instructions, branches, a
+// physical address and page sizes.
 static struct tsym_span drop_later_columns(struct tsym_span symbol)
 {
-	static const char *const starts[] = { " => ",	" ABI:", " ilen: ", " insn: ",
-					      " IPC: ", ") 0x",	 ")  " };
+	static const char *const starts[] = { " => ", " ABI:",	" ilen: ", " insn: ",
+					      "\t",   " IPC: ", ") 0x",	   "   " };
 	for (size_t i = 0; i < TSYM_COUNT_OF(starts); i++) {
 		const char *start = tsym_span_find(symbol, starts[i]);
 		if (start)
 			symbol = tsym_span_between(symbol.data, start + (*start == ')'));
 	}
-	return tsym_span_trim_end(symbol);
+	symbol = tsym_span_trim_end(symbol);
+	const char *module = find_module(symbol);
+	if (module && (!tsym_span_ends_with(symbol, ")") || tsym_span_find(symbol, BRANCH_FLAGS)))
+		return cut_after_module(symbol, module);
+
+	const char *branches = tsym_span_find(symbol, "/0x") ? tsym_span_find(symbol, " 0x") : NULL;
+	if (branches)
+		return tsym_span_between(symbol.data, branches);
+	for (struct tsym_span rest = symbol; is_page_size(tsym_take_last_word(&rest)) && rest.size;)
+		symbol = rest;
+	return symbol;
+}
+
+static bool is_kernel_image(struct tsym_span path)
+{
+	struct tsym_span name = tsym_span_basename(path);
+	return tsym_span_starts_with(name, "[kernel.") || tsym_span_starts_with(name, "[kernel]") ||
+	       tsym_span_is(name, "kcore") || tsym_span_is(name, "kallsyms");
 }
 
 static bool is_kernel_module(struct tsym_span path)
 {
 	struct tsym_span name = tsym_span_basename(path);
-	return tsym_span_starts_with(name, "[kernel.") || tsym_span_starts_with(name, "vmlinux") ||
-	       tsym_span_starts_with(name, "[guest.kernel.") ||
-	       tsym_span_starts_with(path, "bpf_prog_") || tsym_span_ends_with(name, ".ko") ||
+	return tsym_span_starts_with(name, "vmlinux") ||
+	       tsym_span_starts_with(name, "[guest.kernel") ||
+	       tsym_span_starts_with(path, "bpf_prog_") ||
+	       tsym_span_starts_with(path, "bpf_trampoline_") || tsym_span_ends_with(name, ".ko") ||
 	       tsym_span_find(name, ".ko.");
 }
 
@@ -58,23 +112,74 @@ static bool is_jit_module(struct tsym_span path)
 	struct tsym_span name = tsym_span_basename(path);
 	return (tsym_span_starts_with(name, "perf-") && tsym_span_ends_with(name, ".map")) ||
 	       (tsym_span_starts_with(name, "jitted-") && tsym_span_ends_with(name, ".so")) ||
-	       tsym_span_starts_with(name, "[JIT] tid ");
+	       tsym_span_starts_with(name, "[JIT] tid ") || tsym_span_is(name, "[JIT app cache]") ||
+	       tsym_span_is(name, "[JIT zygote cache]") || tsym_span_find(name, "jit_app_cache") ||
+	       tsym_span_find(name, "jit_zygote_cache");
+}
+
+// Memory with no file has no offsets.
+static bool is_anonymous(struct tsym_span path)
+{
+	return tsym_span_is(path, "//anon") || tsym_span_starts_with(path, "[anon") ||
+	       tsym_span_is(path, "[heap]") || tsym_span_starts_with(path, "[stack") ||
+	       tsym_span_is(path, "/anon_hugepage") || tsym_span_is(path, "/dev/zero");
 }
 
 static void parse_module(struct tsym_span module, struct tsym_text_frame *frame)
 {
+	module = tsym_span_trim_end(module);
 	if (tsym_take_offset_suffix(&module, &frame->place)) // -F +dsoff
 		frame->place_kind = TSYM_PLACE_OFFSET;
 	tsym_span_take_suffix(&module, " (deleted)");
-	if (is_kernel_module(module))
+	if (is_kernel_image(module) || is_kernel_module(module))
 		frame->flags |= TSYM_LOCATION_KERNEL;
 	if (is_jit_module(module))
 		frame->flags |= TSYM_LOCATION_JIT;
 
-	if (tsym_span_starts_with(module, "[kernel.kallsyms]"))
+	if (is_kernel_image(module))
 		frame->module = TSYM_SPAN("[kernel]");
-	else if (!tsym_span_is(module, TSYM_UNKNOWN_NAME))
+	else if (tsym_span_starts_with(tsym_span_basename(module),
+				       "perf-vdso")) // perf's copy of it
+		frame->module = TSYM_SPAN("[vdso]");
+	else if (!tsym_span_is(module, TSYM_UNKNOWN_NAME) && !tsym_span_is(module, "unknown"))
 		frame->module = module;
+}
+
+static bool may_be_offset(const struct tsym_text_frame *frame, uint64_t place)
+{
+	return frame->module.size && place < LARGEST_OFFSET &&
+	       !(frame->flags & TSYM_LOCATION_JIT) && !is_anonymous(frame->module);
+}
+
+// In place of a name, simpleperf prints "FILE[+1f]" and perf may print "[0x1f]".
+static bool parse_place(struct tsym_span symbol, struct tsym_text_frame *frame)
+{
+	const char *open =
+		tsym_span_take_suffix(&symbol, "]") ? memrchr(symbol.data, '[', symbol.size) : NULL;
+	if (!open)
+		return false;
+	struct tsym_span digits = tsym_span_between(open + 1, symbol.data + symbol.size);
+	bool is_marked = open == symbol.data ? tsym_span_starts_with(digits, "0x")
+					     : tsym_span_take_prefix(&digits, "+");
+	uint64_t place;
+	if (!is_marked || !tsym_parse_hex(digits, &place))
+		return false;
+	if (may_be_offset(frame, place)) {
+		frame->place_kind = TSYM_PLACE_OFFSET;
+		frame->place = place;
+	}
+	return true;
+}
+
+// simpleperf leaves the " [module]" of kallsyms on a name.
+static void take_kernel_module(struct tsym_span *symbol, struct tsym_text_frame *frame)
+{
+	const char *blank =
+		tsym_span_ends_with(*symbol, "]") ? tsym_span_find(*symbol, " [") : NULL;
+	if (!blank)
+		return;
+	frame->module = tsym_span_between(blank + 1, symbol->data + symbol->size);
+	*symbol = tsym_span_between(symbol->data, blank);
 }
 
 // A runtime address is kept only where it is all there is: it differs from process to process.
@@ -86,8 +191,7 @@ static void place_unnamed(const struct prefix *prefix, bool has_columns,
 	frame->place = prefix->unnamed_address;
 	if (!has_columns)
 		frame->place_kind = TSYM_PLACE_ADDRESS;
-	else if (frame->module.size && prefix->is_in_chain && frame->place < LARGEST_OFFSET &&
-		 !(frame->flags & TSYM_LOCATION_JIT))
+	else if (prefix->is_in_chain && may_be_offset(frame, frame->place))
 		frame->place_kind = TSYM_PLACE_OFFSET;
 }
 
@@ -110,14 +214,18 @@ static struct tsym_text_frame parse_symbol(const struct prefix *prefix, struct t
 	if (!prefix->is_in_chain)
 		symbol = drop_later_columns(symbol);
 	bool has_columns = symbol.size > 0;
-	struct tsym_span module;
-	if (!tsym_span_take_suffix(&symbol, INLINED) && tsym_take_module_suffix(&symbol, &module))
+	struct tsym_span module = { 0 };
+	bool may_have_module = !tsym_span_take_suffix(&symbol, INLINED) || find_module(symbol);
+	if (may_have_module && tsym_take_module_suffix(&symbol, &module))
 		parse_module(module, &frame);
+	if (tsym_span_is(frame.module, "[kernel]"))
+		take_kernel_module(&symbol, &frame);
 
-	if (symbol.size && !tsym_span_is(symbol, TSYM_UNKNOWN_NAME))
-		frame.line.name = frame.flags & TSYM_LOCATION_JIT ? symbol : drop_version(symbol);
-	else
+	if (!symbol.size || tsym_span_is(symbol, TSYM_UNKNOWN_NAME) ||
+	    tsym_span_is(module, "unknown"))
 		place_unnamed(prefix, has_columns, &frame);
+	else if (!parse_place(symbol, &frame))
+		frame.line.name = frame.flags & TSYM_LOCATION_JIT ? symbol : drop_version(symbol);
 	return frame;
 }
 
@@ -144,7 +252,7 @@ static bool split_java_calls(struct tsym_named_line *line, line_vector *inlined)
 
 // perf also says "(inlined)" of a function whose symbol and debug names differ. It is then the last
 // line of its address, and so is not taken for an inlined call here.
-static struct tsym_error *add_location(struct tsym_profile *profile, struct tsym_span text,
+static struct tsym_error *add_location(const struct tsym_text_reader *reader, struct tsym_span text,
 				       uint32_t *ret)
 {
 	struct prefix prefix;
@@ -165,9 +273,14 @@ static struct tsym_error *add_location(struct tsym_profile *profile, struct tsym
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&inlined, frame.line));
 		frame = parse_symbol(&prefix, line);
 	}
+	if (!prefix.is_in_chain && tsym_span_find(frame.line.name, BRANCH_FLAGS))
+		return tsym_text_refuse(reader,
+					"nothing shows where the sample's function ends and its "
+					"branches begin; list it with perf script -F +dso");
 	if (frame.flags & TSYM_LOCATION_JIT)
 		TSYM_TRY_ALLOC(split_java_calls(&frame.line, &inlined));
-	return tsym_text_frame_add(profile, &frame, inlined.items, inlined.count, ret);
+	return tsym_text_frame_add(reader->reading->profile, &frame, inlined.items, inlined.count,
+				   ret);
 }
 
 struct tsym_error *tsym_script_frame_push(struct tsym_script_frame *frame,
@@ -182,7 +295,7 @@ struct tsym_error *tsym_script_frame_push(struct tsym_script_frame *frame,
 	frame->text.size = 0;
 	uint32_t location = tsym_location_cache_find(&text->cache, key);
 	if (TSYM_UNLIKELY(location == TSYM_NO_ID)) {
-		TSYM_TRY(add_location(text->reading->profile, key, &location));
+		TSYM_TRY(add_location(text, key, &location));
 		TSYM_TRY(tsym_location_cache_put(&text->cache, key, location));
 	}
 	return tsym_text_push_frame(text, location);
@@ -240,6 +353,11 @@ struct tsym_error *tsym_script_frame_add_line(struct tsym_script_frame *frame,
 
 void tsym_script_frame_add_source(struct tsym_script_frame *frame, struct tsym_span line)
 {
+	line = tsym_span_trim(line);
+	bool is_marked_above =
+		!tsym_script_frame_is_complete(frame) && !tsym_span_ends_with(line, INLINED);
 	tsym_put_text(&frame->text, "\n" SOURCE_MARK);
-	tsym_put_span(&frame->text, tsym_span_trim(line));
+	tsym_put_span(&frame->text, line);
+	if (is_marked_above)
+		tsym_put_text(&frame->text, INLINED);
 }

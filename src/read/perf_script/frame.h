@@ -14,6 +14,9 @@ struct tsym_script_line {
 // "ADDRESS SYMBOL (MODULE)", with any blanks before it.
 bool tsym_script_line_parse(struct tsym_span text, struct tsym_script_line *ret);
 
+// Whether it ends in a module that cannot be the parameters of a function.
+bool tsym_script_line_has_module(const struct tsym_script_line *line);
+
 // The lines of one address. A zeroed one is empty.
 struct tsym_script_frame {
 	struct tsym_buffer text;

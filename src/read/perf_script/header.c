@@ -9,11 +9,14 @@
 #define NUMBER_WIDTH 17 // a padded name, a data address, or a code address after details
 #define ADDRESS_WIDTH 18
 
-#define LONGEST_NAME 15
+#define LATENCY_NAME_WIDTH 8 // with --Latency
+#define LATENCY_CPU_WIDTH 4
+
 #define CPU_DIGITS 3
 #define MICROSECOND_DIGITS 6
 #define NANOSECOND_DIGITS 9
 #define SIDE_BAND_PREFIX "PERF_RECORD_"
+#define DEFERRED_PREFIX "DEFERRED CALLCHAIN [cookie:"
 
 struct word {
 	struct tsym_span text;
@@ -71,14 +74,14 @@ static bool parse_task(struct tsym_span text, int32_t *pid_ret, int32_t *tid_ret
 	return true;
 }
 
-// "[003]", or "[-01]"
+// "[003]". An unknown one is "[-01]", or with simpleperf the same without a sign.
 static bool parse_cpu(struct tsym_span text, int32_t *ret)
 {
 	uint64_t cpu;
 	if (!tsym_span_take_prefix(&text, "[") || !tsym_span_take_suffix(&text, "]") ||
 	    text.size < CPU_DIGITS)
 		return false;
-	if (tsym_span_is(text, "-01"))
+	if (tsym_span_is(text, "-01") || tsym_span_is(text, "4294967295"))
 		return true;
 	if (!tsym_parse_decimal(text, &cpu) || cpu > INT32_MAX)
 		return false;
@@ -98,12 +101,19 @@ static bool is_misc(struct tsym_span text, const char *line_end)
 	return text.size > 0;
 }
 
+static bool is_decimal_point(char c)
+{
+	return c == '.' || c == ',';
+}
+
 // "SECONDS.FRACTION"
 static bool parse_time(struct tsym_span text, uint64_t *ret)
 {
 	uint64_t seconds, fraction;
-	if (!tsym_take_decimal(&text, &seconds) || !tsym_span_take_prefix(&text, ".") ||
-	    text.size < MICROSECOND_DIGITS || text.size > NANOSECOND_DIGITS ||
+	if (!tsym_take_decimal(&text, &seconds) || !text.size || !is_decimal_point(text.data[0]))
+		return false;
+	text = tsym_span_skip(text, 1);
+	if (text.size < MICROSECOND_DIGITS || text.size > NANOSECOND_DIGITS ||
 	    !tsym_parse_decimal(text, &fraction))
 		return false;
 	for (size_t digits = text.size; digits < NANOSECOND_DIGITS; digits++)
@@ -116,6 +126,7 @@ static bool parse_time(struct tsym_span text, uint64_t *ret)
 struct halves {
 	struct tsym_span before, after;
 	bool is_squeezed; // the padding has been lost, so widths say nothing
+	bool is_padded;	  // some of it is there for certain
 };
 
 static bool split_at_time(struct tsym_span line, struct tsym_script_header *header,
@@ -134,7 +145,8 @@ static bool split_at_time(struct tsym_span line, struct tsym_script_header *head
 		struct word time = take_last_word(&before);
 		if (parse_time(time.text, &header->time)) {
 			header->columns |= TSYM_SCRIPT_TIME;
-			*ret = (struct halves){ before, after, time.width + 1 < TIME_WIDTH };
+			*ret = (struct halves){ before, after, time.width + 1 < TIME_WIDTH,
+						time.width > time.text.size + 1 };
 			return true;
 		}
 	}
@@ -149,16 +161,33 @@ static bool is_task_or_cpu(struct word word)
 }
 
 // Names such as "tmux: server" have colons too, but not at their end.
-static bool is_event(struct word word, struct tsym_span rest, size_t name_size)
+static bool is_event(struct word word, struct tsym_span rest, size_t name_size, unsigned absent,
+		     struct tsym_script_header *header)
 {
 	if (!tsym_span_ends_with(word.text, ":"))
 		return false;
+	if (name_size > TSYM_SCRIPT_LONGEST_NAME)
+		return true;
 	struct word next = take_word(&rest, NULL);
-	return name_size > LONGEST_NAME || next.text.size == 0 || is_address(next, NUMBER_WIDTH);
+	if ((absent & TSYM_SCRIPT_EVENT) || (next.text.size && !is_address(next, NUMBER_WIDTH)))
+		return false;
+	header->guessed |= TSYM_SCRIPT_EVENT;
+	return true;
+}
+
+// What perf prints after the first columns of a line that is no sample.
+static bool begins_other_record(struct tsym_span rest)
+{
+	if (tsym_span_starts_with(rest, " \tmetric: "))
+		return true;
+	rest = tsym_span_trim_start(rest);
+	return tsym_span_starts_with(rest, SIDE_BAND_PREFIX) ||
+	       tsym_span_starts_with(rest, DEFERRED_PREFIX);
 }
 
 // Cuts where the time would be.
-static struct halves split_without_time(struct tsym_span line)
+static struct halves split_without_time(struct tsym_span line, unsigned absent,
+					struct tsym_script_header *header)
 {
 	const char *end = line.data + line.size, *name = tsym_span_trim_start(line).data;
 	bool past_name = false;
@@ -171,13 +200,13 @@ static struct halves split_without_time(struct tsym_span line)
 		if (!is_padded_name && word.width >= PERIOD_WIDTH &&
 		    tsym_parse_decimal(word.text, &period))
 			break;
-		if (is_address(word, ADDRESS_WIDTH) ||
-		    tsym_span_starts_with(word.text, SIDE_BAND_PREFIX))
+		if (is_address(word, ADDRESS_WIDTH) || begins_other_record(after))
 			break;
 		if (is_task_or_cpu(word))
 			past_name = true;
-		else if (past_name ? !is_misc(word.text, end)
-				   : is_event(word, rest, (size_t)(rest.data - name)))
+		else if (past_name
+				 ? !is_misc(word.text, end)
+				 : is_event(word, rest, (size_t)(rest.data - name), absent, header))
 			break;
 	}
 	return (struct halves){ tsym_span_trim_end(tsym_span_between(line.data, after.data)),
@@ -188,10 +217,67 @@ static struct halves split_without_time(struct tsym_span line)
 static bool is_time_of_day(struct tsym_span text)
 {
 	return text.size > strlen("00:00:00.") && text.data[2] == ':' && text.data[5] == ':' &&
-	       text.data[8] == '.';
+	       is_decimal_point(text.data[8]);
 }
 
-static void parse_backwards(struct halves halves, const char *line_end,
+// With --Latency the name is cut to a fixed width, and the CPU is a bare number after the task.
+static bool is_latency_cpu(struct word word, struct tsym_span before, int32_t *ret)
+{
+	uint64_t cpu;
+	if (before.size < LATENCY_NAME_WIDTH + TASK_WIDTH || word.text.size > CPU_DIGITS ||
+	    before.data[LATENCY_NAME_WIDTH] != ' ')
+		return false;
+	struct tsym_span task = tsym_span_trim_start(tsym_span_skip(before, LATENCY_NAME_WIDTH));
+	int32_t pid, tid;
+	bool is_unknown = tsym_span_is(word.text, "-1");
+	if (!parse_task(task, &pid, &tid) ||
+	    (pid == TSYM_NO_PID && word.width != LATENCY_CPU_WIDTH) ||
+	    (!is_unknown && !tsym_parse_decimal(word.text, &cpu)))
+		return false;
+	*ret = is_unknown ? TSYM_NO_CPU : (int32_t)cpu;
+	return true;
+}
+
+// Takes `word`, which follows `before`, for the task unless it ends a name such as "worker 2".
+static bool take_task(struct word word, struct tsym_span before, const struct halves *halves,
+		      unsigned absent, struct tsym_script_header *header)
+{
+	int32_t pid, tid;
+	if (!parse_task(word.text, &pid, &tid))
+		return false;
+	bool is_set_apart =
+		word.width > word.text.size + 1 || (before.size && word.text.data[-1] == '\t');
+	bool may_be_unpadded =
+		halves->is_squeezed || ((header->columns & TSYM_SCRIPT_CPU) && !halves->is_padded);
+	if (word.width < TASK_WIDTH && !may_be_unpadded)
+		return false;
+	if (!is_set_apart && pid == TSYM_NO_PID && before.size &&
+	    tsym_span_trim_start(before).size + word.width <= TSYM_SCRIPT_LONGEST_NAME) {
+		if (absent & TSYM_SCRIPT_TASK)
+			return false;
+		header->guessed |= TSYM_SCRIPT_TASK;
+	}
+	header->pid = pid;
+	header->tid = tid;
+	header->columns |= TSYM_SCRIPT_TASK;
+	return true;
+}
+
+// "VM:  123 VCPU:001 " comes before the name of a guest's thread.
+static struct tsym_span drop_guest_columns(struct tsym_span name)
+{
+	static const char *const labels[] = { "VM:", "VCPU:" };
+	for (size_t i = 0; i < TSYM_COUNT_OF(labels); i++) {
+		struct tsym_span rest = name;
+		uint64_t number;
+		if (tsym_span_take_prefix(&rest, labels[i]) && rest.size >= CPU_DIGITS &&
+		    tsym_parse_decimal(tsym_span_take_word(&rest), &number))
+			name = tsym_span_trim_start(rest);
+	}
+	return name;
+}
+
+static void parse_backwards(struct halves halves, const char *line_end, unsigned absent,
 			    struct tsym_script_header *header)
 {
 	struct tsym_span name = halves.before, rest = name;
@@ -205,19 +291,17 @@ static void parse_backwards(struct halves halves, const char *line_end,
 		name = rest;
 		word = take_last_word(&rest);
 	}
-	if (parse_cpu(word.text, &header->cpu)) {
+	if (parse_cpu(word.text, &header->cpu) ||
+	    (!halves.is_squeezed && is_latency_cpu(word, rest, &header->cpu))) {
 		header->columns |= TSYM_SCRIPT_CPU;
 		name = rest;
 		word = take_last_word(&rest);
 	}
-	// A narrow number is the end of a name such as "worker 2".
-	bool may_be_task = word.width >= TASK_WIDTH || halves.is_squeezed ||
-			   (header->columns & TSYM_SCRIPT_CPU);
-	if (may_be_task && parse_task(word.text, &header->pid, &header->tid)) {
-		header->columns |= TSYM_SCRIPT_TASK;
+	if (take_task(word, rest, &halves, absent, header))
 		name = rest;
-	}
 	header->name = tsym_span_trim_start(name);
+	if (TSYM_UNLIKELY(header->name.size && header->name.data[0] == 'V'))
+		header->name = drop_guest_columns(header->name);
 	header->columns |= header->name.size ? TSYM_SCRIPT_NAME : 0;
 }
 
@@ -255,6 +339,22 @@ static void parse_details(struct tsym_span rest, const char *line_start, bool is
 	}
 }
 
+// `rest` begins where a sample has its period or its event.
+static bool parse_other_record(struct tsym_span rest, struct tsym_script_header *header)
+{
+	if (tsym_span_starts_with(rest, " \tmetric:")) {
+		header->columns |= TSYM_SCRIPT_METRIC;
+		return true;
+	}
+	rest = tsym_span_trim_start(rest);
+	if (!tsym_span_take_prefix(&rest, DEFERRED_PREFIX))
+		return false;
+	rest = tsym_span_trim_start(rest);
+	if (tsym_take_hex(&rest, &header->cookie))
+		header->columns |= TSYM_SCRIPT_DEFERRED;
+	return true;
+}
+
 static void parse_forwards(struct halves *halves, const char *line_start,
 			   struct tsym_script_header *header)
 {
@@ -265,6 +365,8 @@ static void parse_forwards(struct halves *halves, const char *line_start,
 		halves->is_squeezed |= word.width < PERIOD_WIDTH;
 		details = rest;
 		word = take_word(&rest, line_start);
+	} else if (parse_other_record(details, header)) {
+		return;
 	}
 	if (tsym_span_starts_with(word.text, SIDE_BAND_PREFIX)) {
 		header->columns |= TSYM_SCRIPT_SIDE_BAND;
@@ -285,7 +387,8 @@ static void parse_forwards(struct halves *halves, const char *line_start,
 		parse_details(details, line_start, halves->is_squeezed, header);
 }
 
-void tsym_script_header_parse(struct tsym_span line, struct tsym_script_header *ret)
+void tsym_script_header_parse(struct tsym_span line, unsigned absent,
+			      struct tsym_script_header *ret)
 {
 	*ret = (struct tsym_script_header){ .pid = TSYM_NO_PID,
 					    .tid = TSYM_NO_PID,
@@ -294,7 +397,8 @@ void tsym_script_header_parse(struct tsym_span line, struct tsym_script_header *
 	line = tsym_span_trim_end(line);
 	struct halves halves;
 	if (!split_at_time(line, ret, &halves))
-		halves = split_without_time(line);
+		halves = split_without_time(line, absent, ret);
+	halves.is_padded |= line.size && (line.data + line.size < end || line.data[0] == ' ');
 	parse_forwards(&halves, line.data, ret);
-	parse_backwards(halves, end, ret);
+	parse_backwards(halves, end, absent, ret);
 }

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "codec/pprof_schema.h"
+#include "read/pprof/legacy.h"
 #include "read/pprof/tables.h"
 #include "read/reader.h"
 
@@ -280,6 +281,9 @@ static struct tsym_error *read_pprof(const struct tsym_reading *reading)
 {
 	struct tsym_input *input = reading->inputs[0];
 	TSYM_TRY(read_all(input));
+	const char *advice = tsym_pprof_legacy_advice(input->window);
+	if (advice)
+		return tsym_error_input("%s: %s", input->name, advice);
 	TSYM_SCOPED(reader)
 	reader = { .reading = reading, .file = { input->window, reading->profile } };
 	struct tsym_error *err = read_messages(&reader);
@@ -329,6 +333,8 @@ static bool fits_schema(const struct tsym_proto_field *field)
 // Some writers put the types after the samples, which may be beyond the probed bytes.
 static enum tsym_match probe(const struct tsym_probe *head)
 {
+	if (tsym_pprof_legacy_advice(head->bytes))
+		return TSYM_MATCH_CERTAIN;
 	struct tsym_cursor cur = tsym_proto_over(head->bytes);
 	bool has_type = false;
 	size_t fields = 0, samples = 0;

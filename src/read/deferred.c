@@ -1,6 +1,4 @@
-// Newer kernels can put off walking the user stack until the thread leaves the kernel. The samples
-// taken until then carry a cookie, and one later record holds the user frames of them all.
-#include "read/perf/chains.h"
+#include "read/deferred.h"
 
 #define MOST_WAITING_BYTES ((size_t)32 << 20)
 
@@ -96,14 +94,14 @@ static struct tsym_perf_waiting *add_thread(struct tsym_perf_deferred *deferred,
 }
 
 struct tsym_error *tsym_perf_deferred_hold(struct tsym_perf_deferred *deferred,
-					   const struct tsym_record *record, uint64_t cookie,
-					   const struct tsym_sink *sink)
+					   const struct tsym_record *record, int32_t tid,
+					   uint64_t cookie, const struct tsym_sink *sink)
 {
 	if (deferred->bytes > MOST_WAITING_BYTES)
 		TSYM_TRY(tsym_perf_deferred_give_up(deferred, sink));
 
-	struct tsym_perf_waiting *waiting = find_thread(deferred, record->tid);
-	waiting = waiting ?: add_thread(deferred, record->tid);
+	struct tsym_perf_waiting *waiting = find_thread(deferred, tid);
+	waiting = waiting ?: add_thread(deferred, tid);
 	TSYM_TRY_ALLOC(waiting);
 	if (waiting->cookie != cookie)
 		TSYM_TRY(release(deferred, waiting, &lost_part, sink));
