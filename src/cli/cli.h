@@ -7,11 +7,28 @@
 
 enum tsym_exit_status { TSYM_EXIT_DONE, TSYM_EXIT_CHECK_FAILED, TSYM_EXIT_ERROR };
 
+struct tsym_strings {
+	const char **items;
+	size_t count, capacity;
+};
+
+// A value that is yet to be parsed, with the name of its option for messages.
+struct tsym_setting {
+	const char *option;
+	const char *text; // NULL unless it was given
+};
+
 struct tsym_option {
 	const char *name;  // without the dashes; NULL ends a table
 	char letter;	   // or 0
 	const char *value; // as --help shows it, such as "FILE"; NULL for a flag
 	const char *help;  // one short line, which --help wraps
+
+	// The field that receives it: one of these is set.
+	bool *flag;
+	const char **text;	      // the last value
+	struct tsym_setting *setting; // likewise
+	struct tsym_strings *list;    // every value
 };
 
 struct tsym_option_group {
@@ -22,6 +39,7 @@ struct tsym_option_group {
 struct tsym_cli;
 
 #define TSYM_MOST_OPTION_GROUPS 8
+#define TSYM_MOST_UNUSED_OPTIONS 8
 
 struct tsym_command {
 	const char *name;
@@ -32,6 +50,9 @@ struct tsym_command {
 	// Every command also has --help, --quiet, --strict and --jobs. Of two options with one
 	// name, the earlier group's counts.
 	const struct tsym_option_group *groups[TSYM_MOST_OPTION_GROUPS];
+	// The fields of those options in its groups that have no effect on it. They are accepted,
+	// and --help leaves them out.
+	const void *unused[TSYM_MOST_UNUSED_OPTIONS];
 	// An error is printed, and gives TSYM_EXIT_ERROR.
 	struct tsym_error *(*run)(struct tsym_cli *cli);
 };
@@ -43,27 +64,21 @@ struct tsym_adapter {
 	int (*main)(struct tsym_cli *cli, int argc, char **argv); // argv[0] is the tool's name
 };
 
-struct tsym_strings {
-	const char **items;
-	size_t count, capacity;
-};
-
-struct tsym_given_option {
+struct tsym_offered_option {
 	const struct tsym_option *option;
 	const struct tsym_option_group *group;
-	struct tsym_strings values; // one for each time that it was given; "" for a flag
+	bool has_effect;
 };
 
 struct tsym_cli {
 	const char *program; // messages begin with it
 	const struct tsym_command *command;
-	TSYM_VECTOR(struct tsym_given_option) options;
+	TSYM_VECTOR(struct tsym_offered_option) options;
 	struct tsym_strings operands;
 	TSYM_VECTOR(int32_t) pids; // these two are kept for a session's config
 	char *cache_dir;
 
 	struct tsym_reporter reporter; // prints to standard error
-	bool quiet;		       // no notes, warnings or progress
 	bool saw_damage;
 	bool check_failed; // a command sets this for TSYM_EXIT_CHECK_FAILED
 
@@ -74,30 +89,28 @@ struct tsym_cli {
 void tsym_cli_init(struct tsym_cli *cli, const char *program);
 void tsym_cli_deinit(struct tsym_cli *cli);
 
-extern const struct tsym_option_group tsym_general_options;
+// The options that every command has, and -o, which each words for itself.
+extern struct tsym_general_options {
+	struct tsym_setting jobs;
+	bool strict, help;
+	bool quiet; // no notes, warnings or progress
+	const char *output;
+} tsym_general;
 
-// Fills in `command`, `options` and `operands` from the arguments after the command's name.
+// Fills in `command`, `options`, `operands` and the options' fields from the arguments after the
+// command's name.
 TSYM_CHECK struct tsym_error *tsym_cli_parse(struct tsym_cli *cli,
 					     const struct tsym_command *command, int argc,
 					     char **argv);
 
-// An option that the command does not have counts as not given.
-bool tsym_cli_flag(const struct tsym_cli *cli, const char *name);
-// The last value given, or NULL.
-const char *tsym_cli_value(const struct tsym_cli *cli, const char *name);
-struct tsym_strings tsym_cli_values(const struct tsym_cli *cli, const char *name);
-// The same, but only if the option is the one of `group`.
-struct tsym_strings tsym_cli_group_values(const struct tsym_cli *cli,
-					  const struct tsym_option_group *group, const char *name);
 // These three leave `*value` alone if the option was not given.
-TSYM_CHECK struct tsym_error *tsym_cli_number(const struct tsym_cli *cli, const char *name,
-					      uint64_t least, uint64_t most, uint64_t *value);
+TSYM_CHECK struct tsym_error *tsym_setting_number(struct tsym_setting setting, uint64_t least,
+						  uint64_t most, uint64_t *value);
 // A number that is not negative, with or without "%".
-TSYM_CHECK struct tsym_error *tsym_cli_percent(const struct tsym_cli *cli, const char *name,
-					       double *value);
+TSYM_CHECK struct tsym_error *tsym_setting_percent(struct tsym_setting setting, double *value);
 // The index of the value in `choices`, which ends in NULL.
-TSYM_CHECK struct tsym_error *tsym_cli_choice(const struct tsym_cli *cli, const char *name,
-					      const char *const *choices, int *value);
+TSYM_CHECK struct tsym_error *tsym_setting_choice(struct tsym_setting setting,
+						  const char *const *choices, int *value);
 
 // Prints "PROGRAM: MESSAGE" on standard error, even under --quiet. Control codes are escaped.
 TSYM_PRINTF(2) void tsym_cli_say(struct tsym_cli *cli, const char *format, ...);

@@ -8,14 +8,18 @@
 
 #define LARGE_BLOCK_SIZE (512 << 10)
 
+struct tsym_shared_options tsym_shared;
+
 const struct tsym_option_group tsym_input_options = {
 	"Input",
 	(const struct tsym_option[]){
 		{ "from", 0, "FORMAT",
-		  "read this format instead of detecting it; 'tracesym --help' lists them" },
+		  "read this format instead of detecting it; 'tracesym --help' lists them",
+		  .text = &tsym_shared.from },
 		{ "no-idle", 0, NULL,
 		  "drop the stacks of waiting threads (macOS sample) and of idle CPUs (perf "
-		  "script)" },
+		  "script)",
+		  .flag = &tsym_shared.no_idle },
 		{ 0 },
 	},
 };
@@ -25,21 +29,29 @@ const struct tsym_option_group tsym_choosing_options = {
 	(const struct tsym_option[]){
 		{ "event", 0, "NAME|all",
 		  "this event, or each under a root of its own (default: the first with samples; "
-		  "in dump, all)" },
+		  "in dump, all)",
+		  .text = &tsym_shared.event },
 		{ "weight", 0, "period|samples",
-		  "weigh a sample by its period (the default) or as 1" },
-		{ "pid", 0, "PID[,PID...]", "only these processes" },
-		{ "thread", 0, "TID|NAME",
-		  "only this thread; a name may have * and ? (repeatable)" },
+		  "weigh a sample by its period (the default) or as 1",
+		  .setting = &tsym_shared.weight },
+		{ "pid", 0, "PID[,PID...]", "only these processes", .list = &tsym_shared.pid },
+		{ "thread", 0, "TID|NAME", "only this thread; a name may have * and ? (repeatable)",
+		  .list = &tsym_shared.thread },
 		{ "time", 0, "FROM,TO",
 		  "only this time, in seconds on the trace's clock, or with + from the first "
-		  "sample; either may be empty" },
-		{ "focus", 0, "REGEX", "only stacks with a matching function (repeatable)" },
-		{ "ignore", 0, "REGEX", "no stacks with a matching function (repeatable)" },
+		  "sample; either may be empty",
+		  .text = &tsym_shared.time },
+		{ "focus", 0, "REGEX", "only stacks with a matching function (repeatable)",
+		  .list = &tsym_shared.focus },
+		{ "ignore", 0, "REGEX", "no stacks with a matching function (repeatable)",
+		  .list = &tsym_shared.ignore },
 		{ "hide", 0, "REGEX",
-		  "remove matching frames; their callers get their cost (repeatable)" },
-		{ "merge-threads", 0, NULL, "add all threads together, with no thread frame" },
-		{ "collapse-recursion", 0, NULL, "show a function that calls itself as one frame" },
+		  "remove matching frames; their callers get their cost (repeatable)",
+		  .list = &tsym_shared.hide },
+		{ "merge-threads", 0, NULL, "add all threads together, with no thread frame",
+		  .flag = &tsym_shared.merge_threads },
+		{ "collapse-recursion", 0, NULL, "show a function that calls itself as one frame",
+		  .flag = &tsym_shared.collapse_recursion },
 		{ 0 },
 	},
 };
@@ -47,11 +59,15 @@ const struct tsym_option_group tsym_choosing_options = {
 const struct tsym_option_group tsym_naming_options = {
 	"Showing names",
 	(const struct tsym_option[]){
-		{ "lines", 0, NULL, "add the file and line to each frame" },
-		{ "modules", 0, NULL, "put each frame's module before its name" },
-		{ "full-names", 0, NULL, "keep parameter lists" },
-		{ "no-demangle", 0, NULL, "show names as they are stored" },
-		{ "no-inline", 0, NULL, "give inlined calls no frames of their own" },
+		{ "lines", 0, NULL, "add the file and line to each frame",
+		  .flag = &tsym_shared.lines },
+		{ "modules", 0, NULL, "put each frame's module before its name",
+		  .flag = &tsym_shared.modules },
+		{ "full-names", 0, NULL, "keep parameter lists", .flag = &tsym_shared.full_names },
+		{ "no-demangle", 0, NULL, "show names as they are stored",
+		  .flag = &tsym_shared.no_demangle },
+		{ "no-inline", 0, NULL, "give inlined calls no frames of their own",
+		  .flag = &tsym_shared.no_inline },
 		{ 0 },
 	},
 };
@@ -59,33 +75,31 @@ const struct tsym_option_group tsym_naming_options = {
 const struct tsym_option_group tsym_finding_options = {
 	"Finding names",
 	(const struct tsym_option[]){
-		{ "snapshot", 0, "DIR", "take every file from this snapshot" },
-		{ "sysroot", 0, "DIR", "look for the traced machine's files under DIR" },
-		{ "debug-dir", 0, "DIR",
-		  "also look here for binaries and debug files (repeatable)" },
+		{ "snapshot", 0, "DIR", "take every file from this snapshot",
+		  .text = &tsym_shared.snapshot },
+		{ "sysroot", 0, "DIR", "look for the traced machine's files under DIR",
+		  .text = &tsym_shared.sysroot },
+		{ "debug-dir", 0, "DIR", "also look here for binaries and debug files (repeatable)",
+		  .list = &tsym_shared.debug_dir },
 		{ "maps", 0, "[PID=]FILE",
-		  "a saved /proc/PID/maps, for load addresses that the input lacks (repeatable)" },
-		{ "kallsyms", 0, "FILE", "the traced kernel's /proc/kallsyms" },
-		{ "vmlinux", 0, "FILE", "the traced kernel, for its lines and inlined calls" },
-		{ "debuginfod", 0, NULL, "fetch missing files from $DEBUGINFOD_URLS" },
-		{ "no-cache", 0, NULL, "neither read nor write the symbol cache" },
+		  "a saved /proc/PID/maps, for load addresses that the input lacks (repeatable)",
+		  .list = &tsym_shared.maps },
+		{ "kallsyms", 0, "FILE", "the traced kernel's /proc/kallsyms",
+		  .text = &tsym_shared.kallsyms },
+		{ "vmlinux", 0, "FILE", "the traced kernel, for its lines and inlined calls",
+		  .text = &tsym_shared.vmlinux },
+		{ "debuginfod", 0, NULL, "fetch missing files from $DEBUGINFOD_URLS",
+		  .flag = &tsym_shared.debuginfod },
+		{ "no-cache", 0, NULL, "neither read nor write the symbol cache",
+		  .flag = &tsym_shared.no_cache },
 		{ 0 },
 	},
 };
 
-// A command may have an option of its own with the name of a shared one.
-static const char *shared_value(const struct tsym_cli *cli, const struct tsym_option_group *group,
-				const char *name)
-{
-	struct tsym_strings values = tsym_cli_group_values(cli, group, name);
-	return values.count ? values.items[values.count - 1] : NULL;
-}
-
 static struct tsym_error *parse_pids(struct tsym_cli *cli)
 {
-	struct tsym_strings lists = tsym_cli_group_values(cli, &tsym_choosing_options, "pid");
 	cli->pids.count = 0;
-	TSYM_FOR_EACH (list, &lists) {
+	TSYM_FOR_EACH (list, &tsym_shared.pid) {
 		struct tsym_span rest = tsym_span_of(*list);
 		do {
 			uint64_t pid;
@@ -102,35 +116,34 @@ static struct tsym_error *read_selection(struct tsym_cli *cli, struct tsym_selec
 {
 	static const char *const weights[] = { "period", "samples", NULL };
 	int weight = 0;
-	TSYM_TRY(tsym_cli_choice(cli, "weight", weights, &weight));
+	TSYM_TRY(tsym_setting_choice(tsym_shared.weight, weights, &weight));
 	TSYM_TRY(parse_pids(cli));
 
-	struct tsym_strings threads = tsym_cli_values(cli, "thread");
-	*ret = (struct tsym_selection){ .event = tsym_cli_value(cli, "event"),
+	struct tsym_strings threads = tsym_shared.thread;
+	*ret = (struct tsym_selection){ .event = tsym_shared.event,
 					.count_samples = weight == 1,
 					.pids = cli->pids.items,
 					.pid_count = cli->pids.count,
 					.threads = threads.items,
 					.thread_count = threads.count };
-	const char *time = tsym_cli_value(cli, "time");
+	const char *time = tsym_shared.time;
 	return time ? tsym_selection_parse_time(ret, time) : NULL;
 }
 
-static struct tsym_patterns patterns_of(const struct tsym_cli *cli, const char *name)
+static struct tsym_patterns patterns_of(struct tsym_strings values)
 {
-	struct tsym_strings values = tsym_cli_values(cli, name);
 	return (struct tsym_patterns){ values.items, values.count };
 }
 
-static struct tsym_filter_config read_filter(const struct tsym_cli *cli)
+static struct tsym_filter_config read_filter(void)
 {
 	return (struct tsym_filter_config){
-		.focus = patterns_of(cli, "focus"),
-		.ignore = patterns_of(cli, "ignore"),
-		.hide = patterns_of(cli, "hide"),
-		.collapse_recursion = tsym_cli_flag(cli, "collapse-recursion"),
-		.no_inline = tsym_cli_flag(cli, "no-inline"),
-		.merge_threads = tsym_cli_flag(cli, "merge-threads"),
+		.focus = patterns_of(tsym_shared.focus),
+		.ignore = patterns_of(tsym_shared.ignore),
+		.hide = patterns_of(tsym_shared.hide),
+		.collapse_recursion = tsym_shared.collapse_recursion,
+		.no_inline = tsym_shared.no_inline,
+		.merge_threads = tsym_shared.merge_threads,
 	};
 }
 
@@ -138,7 +151,7 @@ static struct tsym_error *find_cache_dir(struct tsym_cli *cli)
 {
 	const char *chosen = getenv("TRACESYM_CACHE_DIR");
 	const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-	if (cli->cache_dir || tsym_cli_flag(cli, "no-cache") || (chosen && !*chosen))
+	if (cli->cache_dir || tsym_shared.no_cache || (chosen && !*chosen))
 		return NULL;
 
 	if (chosen)
@@ -156,41 +169,41 @@ static struct tsym_error *find_cache_dir(struct tsym_cli *cli)
 static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_session_config *config)
 {
 	TSYM_TRY(find_cache_dir(cli));
-	struct tsym_strings debug_dirs = tsym_cli_values(cli, "debug-dir");
-	struct tsym_strings maps = tsym_cli_values(cli, "maps");
+	struct tsym_strings debug_dirs = tsym_shared.debug_dir;
+	struct tsym_strings maps = tsym_shared.maps;
 	config->symbols = (struct tsym_symbolizer_config){
-		.sysroot = tsym_cli_value(cli, "sysroot"),
+		.sysroot = tsym_shared.sysroot,
 		.debug_dirs = debug_dirs.items,
 		.debug_dir_count = debug_dirs.count,
-		.kallsyms = tsym_cli_value(cli, "kallsyms"),
-		.vmlinux = tsym_cli_value(cli, "vmlinux"),
+		.kallsyms = tsym_shared.kallsyms,
+		.vmlinux = tsym_shared.vmlinux,
 		.cache_dir = cli->cache_dir,
-		.debuginfod = tsym_cli_flag(cli, "debuginfod"),
+		.debuginfod = tsym_shared.debuginfod,
 	};
-	config->snapshot = tsym_cli_value(cli, "snapshot");
+	config->snapshot = tsym_shared.snapshot;
 	config->maps = maps.items;
 	config->maps_count = maps.count;
 	return NULL;
 }
 
-static enum tsym_name_style read_name_style(const struct tsym_cli *cli)
+static enum tsym_name_style read_name_style(void)
 {
-	if (tsym_cli_flag(cli, "no-demangle"))
+	if (tsym_shared.no_demangle)
 		return TSYM_NAME_RAW;
-	return tsym_cli_flag(cli, "full-names") ? TSYM_NAME_FULL : TSYM_NAME_SHORT;
+	return tsym_shared.full_names ? TSYM_NAME_FULL : TSYM_NAME_SHORT;
 }
 
 struct tsym_error *tsym_cli_session_config(struct tsym_cli *cli, struct tsym_session_config *ret)
 {
 	uint64_t jobs = 0;
-	TSYM_TRY(tsym_cli_number(cli, "jobs", 1, TSYM_MOST_JOBS, &jobs));
+	TSYM_TRY(tsym_setting_number(tsym_general.jobs, 1, TSYM_MOST_JOBS, &jobs));
 	struct tsym_session_config config = {
-		.format = shared_value(cli, &tsym_input_options, "from"),
-		.read.no_idle = tsym_cli_flag(cli, "no-idle"),
-		.filter = read_filter(cli),
-		.no_inline = tsym_cli_flag(cli, "no-inline"),
-		.lines = tsym_cli_flag(cli, "lines"),
-		.name_style = read_name_style(cli),
+		.format = tsym_shared.from,
+		.read.no_idle = tsym_shared.no_idle,
+		.filter = read_filter(),
+		.no_inline = tsym_shared.no_inline,
+		.lines = tsym_shared.lines,
+		.name_style = read_name_style(),
 		.jobs = (unsigned)jobs,
 		.reporter = &cli->reporter,
 	};
@@ -237,7 +250,7 @@ struct tsym_error *tsym_cli_load(const struct tsym_session_config *config, struc
 static struct tsym_error *report_health(struct tsym_cli *cli, const struct tsym_profile *profile)
 {
 	TSYM_SCOPED(tsym_health) health = { 0 };
-	if (!cli->quiet)
+	if (!tsym_general.quiet)
 		TSYM_TRY(tsym_health_measure(profile, &health));
 	if (tsym_health_is_perfect(&health))
 		return NULL;

@@ -9,6 +9,15 @@ extern const struct tsym_option_group tsym_finding_options; // --snapshot, --sys
 extern const struct tsym_option_group tsym_naming_options;  // --no-inline, --lines, --full-names...
 extern const struct tsym_option_group tsym_choosing_options; // --event, --pid, --time, --focus...
 
+// The fields of those groups.
+extern struct tsym_shared_options {
+	bool no_idle, merge_threads, collapse_recursion, lines, modules, full_names, no_demangle,
+		no_inline, debuginfod, no_cache;
+	const char *from, *event, *time, *snapshot, *sysroot, *kallsyms, *vmlinux;
+	struct tsym_setting weight;
+	struct tsym_strings pid, thread, focus, ignore, hide, debug_dir, maps;
+} tsym_shared;
+
 // For `groups`, in a command that loads a profile.
 #define TSYM_PROFILE_OPTIONS                                                                       \
 	&tsym_input_options, &tsym_choosing_options, &tsym_naming_options, &tsym_finding_options

@@ -6,13 +6,22 @@
 #define DEFAULT_WIDTH 1200
 #define DEFAULT_MIN_WIDTH 0.1
 
+static struct {
+	bool inverted, icicle;
+	const char *title, *min_width;
+	struct tsym_setting to, width;
+} given;
+
 static const struct tsym_option options[] = {
-	{ "to", 0, "FORMAT", "html or svg, whatever the output's name" },
-	{ "title", 0, "TEXT", "the heading; by default, the name of the input" },
-	{ "inverted", 0, NULL, "merge stacks from their innermost frames, with callers below" },
-	{ "icicle", 0, NULL, "put the outermost frames at the top" },
-	{ "width", 0, "PIXELS", "the width of an SVG (1200)" },
-	{ "min-width", 0, "PIXELS|P%", "leave thinner frames out of an SVG (0.1)" },
+	{ "to", 0, "FORMAT", "html or svg, whatever the output's name", .setting = &given.to },
+	{ "title", 0, "TEXT", "the heading; by default, the name of the input",
+	  .text = &given.title },
+	{ "inverted", 0, NULL, "merge stacks from their innermost frames, with callers below",
+	  .flag = &given.inverted },
+	{ "icicle", 0, NULL, "put the outermost frames at the top", .flag = &given.icicle },
+	{ "width", 0, "PIXELS", "the width of an SVG (1200)", .setting = &given.width },
+	{ "min-width", 0, "PIXELS|P%", "leave thinner frames out of an SVG (0.1)",
+	  .text = &given.min_width },
 	{ 0 },
 };
 
@@ -28,20 +37,20 @@ static enum tsym_graph_format format_of_path(const char *path)
 	return strcasecmp(extension, ".svg") == 0 ? TSYM_GRAPH_SVG : TSYM_GRAPH_NONE;
 }
 
-static struct tsym_error *read_format(const struct tsym_cli *cli, struct tsym_graph_plan *plan)
+static struct tsym_error *read_format(struct tsym_graph_plan *plan)
 {
 	static const char *const names[] = { "html", "svg", NULL };
 	static const enum tsym_graph_format formats[] = { TSYM_GRAPH_HTML, TSYM_GRAPH_SVG };
 	int choice = -1;
-	TSYM_TRY(tsym_cli_choice(cli, "to", names, &choice));
+	TSYM_TRY(tsym_setting_choice(given.to, names, &choice));
 	if (choice >= 0)
 		plan->format = formats[choice];
 	return NULL;
 }
 
-static struct tsym_error *read_min_width(const struct tsym_cli *cli, struct tsym_graph_plan *plan)
+static struct tsym_error *read_min_width(struct tsym_graph_plan *plan)
 {
-	const char *text = tsym_cli_value(cli, "min-width");
+	const char *text = given.min_width;
 	if (!text)
 		return NULL;
 	char *end;
@@ -56,25 +65,29 @@ static struct tsym_error *read_min_width(const struct tsym_cli *cli, struct tsym
 	return NULL;
 }
 
-struct tsym_error *tsym_cli_graph_plan(const struct tsym_cli *cli, const char *path,
-				       struct tsym_graph_plan *ret)
+struct tsym_error *tsym_cli_graph_plan(const char *path, bool chart, struct tsym_graph_plan *ret)
 {
 	uint64_t width = DEFAULT_WIDTH;
-	TSYM_TRY(tsym_cli_number(cli, "width", TSYM_NARROWEST_GRAPH, TSYM_WIDEST_GRAPH, &width));
+	TSYM_TRY(tsym_setting_number(given.width, TSYM_NARROWEST_GRAPH, TSYM_WIDEST_GRAPH, &width));
 	struct tsym_graph_plan plan = {
 		.format = format_of_path(path),
-		.title = tsym_cli_value(cli, "title"),
-		.icicle = tsym_cli_flag(cli, "icicle"),
-		.inverted = tsym_cli_flag(cli, "inverted"),
-		.chart = tsym_cli_flag(cli, "chart"),
+		.title = given.title,
+		.icicle = given.icicle,
+		.inverted = given.inverted,
+		.chart = chart,
 		.width = (unsigned)width,
 		.min_width = DEFAULT_MIN_WIDTH,
 	};
-	TSYM_TRY(read_format(cli, &plan));
-	TSYM_TRY(read_min_width(cli, &plan));
+	TSYM_TRY(read_format(&plan));
+	TSYM_TRY(read_min_width(&plan));
 	if (plan.chart && plan.inverted)
 		return tsym_error_usage(
 			"a chart cannot be inverted; --icicle turns it upside down");
 	*ret = plan;
 	return NULL;
+}
+
+bool tsym_cli_graph_is_sized(void)
+{
+	return given.width.text || given.min_width;
 }

@@ -82,11 +82,13 @@ void tsym_put_command_help(struct tsym_buffer *out, const struct tsym_cli *cli)
 	put_examples(out, command->examples);
 
 	const struct tsym_option_group *group = NULL;
-	TSYM_FOR_EACH (given, &cli->options) {
-		if (given->group != group)
-			tsym_put_format(out, "\n%s:\n", given->group->title);
-		group = given->group;
-		put_option(out, given->option);
+	TSYM_FOR_EACH (offered, &cli->options) {
+		if (!offered->has_effect)
+			continue;
+		if (offered->group != group)
+			tsym_put_format(out, "\n%s:\n", offered->group->title);
+		group = offered->group;
+		put_option(out, offered->option);
 	}
 }
 

@@ -1,10 +1,9 @@
 #include "cli/live.h"
 
-struct tsym_error *tsym_cli_add_live_processes(const struct tsym_cli *cli,
+struct tsym_error *tsym_cli_add_live_processes(const struct tsym_strings *pids,
 					       struct tsym_processes *processes)
 {
-	struct tsym_strings given = tsym_cli_values(cli, "pid");
-	TSYM_FOR_EACH (text, &given) {
+	TSYM_FOR_EACH (text, pids) {
 		uint64_t pid;
 		if (!tsym_parse_decimal(tsym_span_of(*text), &pid) || pid > INT32_MAX)
 			return tsym_error_usage("--pid takes a process ID, not '%s'", *text);

@@ -4,5 +4,5 @@
 #include "cli/cli.h"
 #include "pipeline/addresses/processes.h"
 
-TSYM_CHECK struct tsym_error *tsym_cli_add_live_processes(const struct tsym_cli *cli,
+TSYM_CHECK struct tsym_error *tsym_cli_add_live_processes(const struct tsym_strings *pids,
 							  struct tsym_processes *processes);

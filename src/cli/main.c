@@ -41,9 +41,8 @@ static struct tsym_error *run_command(struct tsym_cli *cli, const char *name, in
 		return tsym_error_usage("'%s' is no command; see 'tracesym --help'", name);
 
 	TSYM_TRY(tsym_cli_parse(cli, command, argc, argv));
-	if (only_help || tsym_cli_flag(cli, "help"))
+	if (only_help || tsym_general.help)
 		return print_page(cli, COMMAND_HELP);
-	cli->quiet = tsym_cli_flag(cli, "quiet");
 	TSYM_TRY(command->run(cli));
 	return tsym_cli_check_strict(cli);
 }

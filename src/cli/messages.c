@@ -30,7 +30,7 @@ static void draw_progress(void *context, const char *activity, uint64_t done, ui
 	struct tsym_cli *cli = context;
 	if (!activity)
 		erase_progress(cli);
-	if (!activity || !cli->shows_progress || cli->quiet)
+	if (!activity || !cli->shows_progress || tsym_general.quiet)
 		return;
 	uint64_t now = milliseconds_now();
 	if (now < cli->next_progress_time)
@@ -69,7 +69,7 @@ static void report_message(void *context, enum tsym_severity severity, const cha
 {
 	struct tsym_cli *cli = context;
 	cli->saw_damage |= severity == TSYM_DAMAGE;
-	if (!cli->quiet || (severity == TSYM_DAMAGE && tsym_cli_flag(cli, "strict")))
+	if (!tsym_general.quiet || (severity == TSYM_DAMAGE && tsym_general.strict))
 		print_message(cli, severity == TSYM_NOTE ? "note: " : "warning: ", text);
 }
 
@@ -105,8 +105,10 @@ void tsym_cli_init(struct tsym_cli *cli, const char *program)
 void tsym_cli_deinit(struct tsym_cli *cli)
 {
 	erase_progress(cli);
-	TSYM_FOR_EACH (given, &cli->options)
-		TSYM_VECTOR_DEINIT(&given->values);
+	TSYM_FOR_EACH (offered, &cli->options) {
+		if (offered->option->list)
+			TSYM_VECTOR_DEINIT(offered->option->list);
+	}
 	TSYM_VECTOR_DEINIT(&cli->options);
 	TSYM_VECTOR_DEINIT(&cli->operands);
 	TSYM_VECTOR_DEINIT(&cli->pids);

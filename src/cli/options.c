@@ -4,39 +4,56 @@
 
 #include "cli/cli.h"
 
-const struct tsym_option_group tsym_general_options = {
+struct tsym_general_options tsym_general;
+
+static const struct tsym_option_group general_options = {
 	"General",
 	(const struct tsym_option[]){
-		{ "jobs", 0, "N", "use N threads (default: one for each CPU)" },
-		{ "strict", 0, NULL, "fail on damaged input instead of keeping what is whole" },
-		{ "quiet", 'q', NULL, "print no notes, warnings or progress" },
-		{ "help", 'h', NULL, "show this help" },
+		{ "jobs", 0, "N", "use N threads (default: one for each CPU)",
+		  .setting = &tsym_general.jobs },
+		{ "strict", 0, NULL, "fail on damaged input instead of keeping what is whole",
+		  .flag = &tsym_general.strict },
+		{ "quiet", 'q', NULL, "print no notes, warnings or progress",
+		  .flag = &tsym_general.quiet },
+		{ "help", 'h', NULL, "show this help", .flag = &tsym_general.help },
 		{ 0 },
 	},
 };
 
-static struct tsym_given_option *find_by_name(const struct tsym_cli *cli, struct tsym_span name)
+static const struct tsym_option *find_by_name(const struct tsym_cli *cli, struct tsym_span name)
 {
-	TSYM_FOR_EACH (given, &cli->options) {
-		if (tsym_span_is(name, given->option->name))
-			return given;
+	TSYM_FOR_EACH (offered, &cli->options) {
+		if (tsym_span_is(name, offered->option->name))
+			return offered->option;
 	}
 	return NULL;
 }
 
-static struct tsym_given_option *find_by_letter(const struct tsym_cli *cli, char letter)
+static const struct tsym_option *find_by_letter(const struct tsym_cli *cli, char letter)
 {
-	TSYM_FOR_EACH (given, &cli->options) {
-		if (given->option->letter == letter)
-			return given;
+	TSYM_FOR_EACH (offered, &cli->options) {
+		if (offered->option->letter == letter)
+			return offered->option;
 	}
 	return NULL;
+}
+
+static bool has_effect(const struct tsym_command *command, const struct tsym_option *option)
+{
+	for (size_t i = 0; i < TSYM_MOST_UNUSED_OPTIONS && command->unused[i]; i++) {
+		const void *field = command->unused[i];
+		if (field == option->flag || field == option->text || field == option->setting ||
+		    field == option->list)
+			return false;
+	}
+	return true;
 }
 
 static struct tsym_error *offer_group(struct tsym_cli *cli, const struct tsym_option_group *group)
 {
 	for (const struct tsym_option *option = group->options; option->name; option++) {
-		struct tsym_given_option entry = { .option = option, .group = group };
+		struct tsym_offered_option entry = { option, group,
+						     has_effect(cli->command, option) };
 		if (!find_by_name(cli, tsym_span_of(option->name)))
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&cli->options, entry));
 	}
@@ -46,9 +63,9 @@ static struct tsym_error *offer_group(struct tsym_cli *cli, const struct tsym_op
 static struct tsym_error *unknown_option(const struct tsym_cli *cli, const char *dashes,
 					 struct tsym_span name)
 {
-	TSYM_FOR_EACH (given, &cli->options) {
-		const char *known = given->option->name;
-		if (name.size > 2 &&
+	TSYM_FOR_EACH (offered, &cli->options) {
+		const char *known = offered->option->name;
+		if (offered->has_effect && name.size > 2 &&
 		    tsym_span_equal(tsym_span_head(tsym_span_of(known), name.size), name))
 			return tsym_error_usage("unknown option %s%.*s; is it --%s?", dashes,
 						TSYM_SPAN_ARGS(name), known);
@@ -62,17 +79,23 @@ struct arguments {
 };
 
 // `attached` is the value that came in the same argument, or NULL.
-static struct tsym_error *take_value(struct tsym_given_option *given, const char *attached,
+static struct tsym_error *take_value(const struct tsym_option *option, const char *attached,
 				     struct arguments *rest)
 {
-	const struct tsym_option *option = given->option;
 	if (!option->value && attached)
 		return tsym_error_usage("--%s takes no value", option->name);
 	if (option->value && !attached && rest->next == rest->end)
 		return tsym_error_usage("--%s needs a value: %s", option->name, option->value);
 
 	const char *value = !option->value ? "" : attached ? attached : *rest->next++;
-	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&given->values, value));
+	if (option->flag)
+		*option->flag = true;
+	else if (option->text)
+		*option->text = value;
+	else if (option->setting)
+		*option->setting = (struct tsym_setting){ option->name, value };
+	else
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(option->list, value));
 	return NULL;
 }
 
@@ -80,22 +103,22 @@ static struct tsym_error *parse_long(struct tsym_cli *cli, const char *text, str
 {
 	const char *equals = strchr(text, '=');
 	struct tsym_span name = equals ? tsym_span_between(text, equals) : tsym_span_of(text);
-	struct tsym_given_option *given = find_by_name(cli, name);
-	if (!given)
+	const struct tsym_option *option = find_by_name(cli, name);
+	if (!option)
 		return unknown_option(cli, "--", name);
-	return take_value(given, equals ? equals + 1 : NULL, rest);
+	return take_value(option, equals ? equals + 1 : NULL, rest);
 }
 
 static struct tsym_error *parse_letters(struct tsym_cli *cli, const char *letters,
 					struct arguments *rest)
 {
 	for (; *letters; letters++) {
-		struct tsym_given_option *given = find_by_letter(cli, *letters);
-		if (!given)
+		const struct tsym_option *option = find_by_letter(cli, *letters);
+		if (!option)
 			return unknown_option(cli, "-", (struct tsym_span){ letters, 1 });
-		if (given->option->value)
-			return take_value(given, letters[1] ? letters + 1 : NULL, rest);
-		TSYM_TRY(take_value(given, NULL, rest));
+		if (option->value)
+			return take_value(option, letters[1] ? letters + 1 : NULL, rest);
+		TSYM_TRY(take_value(option, NULL, rest));
 	}
 	return NULL;
 }
@@ -106,7 +129,7 @@ struct tsym_error *tsym_cli_parse(struct tsym_cli *cli, const struct tsym_comman
 	cli->command = command;
 	for (size_t i = 0; i < TSYM_MOST_OPTION_GROUPS && command->groups[i]; i++)
 		TSYM_TRY(offer_group(cli, command->groups[i]));
-	TSYM_TRY(offer_group(cli, &tsym_general_options));
+	TSYM_TRY(offer_group(cli, &general_options));
 
 	bool options_ended = false;
 	for (struct arguments rest = { argv, argv + argc }; rest.next < rest.end;) {
@@ -123,34 +146,10 @@ struct tsym_error *tsym_cli_parse(struct tsym_cli *cli, const struct tsym_comman
 	return NULL;
 }
 
-struct tsym_strings tsym_cli_group_values(const struct tsym_cli *cli,
-					  const struct tsym_option_group *group, const char *name)
+struct tsym_error *tsym_setting_number(struct tsym_setting setting, uint64_t least, uint64_t most,
+				       uint64_t *value)
 {
-	const struct tsym_given_option *given = find_by_name(cli, tsym_span_of(name));
-	return given && given->group == group ? given->values : (struct tsym_strings){ 0 };
-}
-
-struct tsym_strings tsym_cli_values(const struct tsym_cli *cli, const char *name)
-{
-	const struct tsym_given_option *given = find_by_name(cli, tsym_span_of(name));
-	return given ? given->values : (struct tsym_strings){ 0 };
-}
-
-bool tsym_cli_flag(const struct tsym_cli *cli, const char *name)
-{
-	return tsym_cli_values(cli, name).count > 0;
-}
-
-const char *tsym_cli_value(const struct tsym_cli *cli, const char *name)
-{
-	struct tsym_strings values = tsym_cli_values(cli, name);
-	return values.count ? values.items[values.count - 1] : NULL;
-}
-
-struct tsym_error *tsym_cli_number(const struct tsym_cli *cli, const char *name, uint64_t least,
-				   uint64_t most, uint64_t *value)
-{
-	const char *text = tsym_cli_value(cli, name);
+	const char *name = setting.option, *text = setting.text;
 	if (!text)
 		return NULL;
 	uint64_t number;
@@ -162,9 +161,9 @@ struct tsym_error *tsym_cli_number(const struct tsym_cli *cli, const char *name,
 	return NULL;
 }
 
-struct tsym_error *tsym_cli_percent(const struct tsym_cli *cli, const char *name, double *value)
+struct tsym_error *tsym_setting_percent(struct tsym_setting setting, double *value)
 {
-	const char *text = tsym_cli_value(cli, name);
+	const char *name = setting.option, *text = setting.text;
 	if (!text)
 		return NULL;
 	char *end;
@@ -176,10 +175,10 @@ struct tsym_error *tsym_cli_percent(const struct tsym_cli *cli, const char *name
 	return NULL;
 }
 
-struct tsym_error *tsym_cli_choice(const struct tsym_cli *cli, const char *name,
-				   const char *const *choices, int *value)
+struct tsym_error *tsym_setting_choice(struct tsym_setting setting, const char *const *choices,
+				       int *value)
 {
-	const char *text = tsym_cli_value(cli, name);
+	const char *name = setting.option, *text = setting.text;
 	if (!text)
 		return NULL;
 	TSYM_SCOPED(tsym_buffer) list = { 0 };

@@ -49,7 +49,7 @@ static struct tsym_error *open_unless_precious(const struct tsym_cli *cli, const
 struct tsym_error *tsym_cli_open_output(struct tsym_cli *cli, const char *default_path,
 					struct tsym_output **ret)
 {
-	TSYM_TRY(open_unless_precious(cli, tsym_cli_value(cli, "output") ?: default_path, ret));
+	TSYM_TRY(open_unless_precious(cli, tsym_general.output ?: default_path, ret));
 	if ((*ret)->temporary_path)
 		tsym_remove_on_signal((*ret)->temporary_path);
 	return NULL;
@@ -57,7 +57,7 @@ struct tsym_error *tsym_cli_open_output(struct tsym_cli *cli, const char *defaul
 
 struct tsym_error *tsym_cli_check_strict(const struct tsym_cli *cli)
 {
-	if (cli->saw_damage && tsym_cli_flag(cli, "strict"))
+	if (cli->saw_damage && tsym_general.strict)
 		return tsym_error_input("the input is damaged, and --strict was given");
 	return NULL;
 }

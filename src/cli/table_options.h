@@ -15,6 +15,5 @@ struct tsym_table_choices {
 };
 
 // `sort_by_total` holds the default on entry.
-TSYM_CHECK struct tsym_error *tsym_cli_table_choices(const struct tsym_cli *cli,
-						     const struct tsym_output *output,
+TSYM_CHECK struct tsym_error *tsym_cli_table_choices(const struct tsym_output *output,
 						     struct tsym_table_choices *choices);

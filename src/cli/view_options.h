@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analyze/view.h"
-#include "cli/cli.h"
+#include "cli/engine.h"
 
 // From --lines, --modules and --event.
-static inline struct tsym_view_options tsym_cli_view_options(const struct tsym_cli *cli)
+static inline struct tsym_view_options tsym_cli_view_options(void)
 {
 	return (struct tsym_view_options){
-		.lines = tsym_cli_flag(cli, "lines"),
-		.modules = tsym_cli_flag(cli, "modules"),
-		.event_roots = tsym_span_is(tsym_span_of(tsym_cli_value(cli, "event")), "all"),
+		.lines = tsym_shared.lines,
+		.modules = tsym_shared.modules,
+		.event_roots = tsym_span_is(tsym_span_of(tsym_shared.event), "all"),
 	};
 }

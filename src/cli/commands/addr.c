@@ -10,6 +10,12 @@
 #define INLINED_INTO " <- "
 #define UNKNOWN "??"
 
+static struct {
+	bool kernel, json;
+	const char *exe;
+	struct tsym_strings pid;
+} given;
+
 struct addr {
 	struct tsym_batch batch;
 	uint32_t file_target; // TSYM_NO_ID for runtime addresses
@@ -174,14 +180,13 @@ static void print_json(const void *context, struct tsym_buffer *out,
 	tsym_json_end_line(&json);
 }
 
-static struct tsym_error *open_processes(struct addr *addr, struct tsym_cli *cli,
-					 struct tsym_session *session)
+static struct tsym_error *open_processes(struct addr *addr, struct tsym_session *session)
 {
 	const struct tsym_session_config *config = &session->config;
-	TSYM_TRY(tsym_cli_add_live_processes(cli, &addr->processes));
+	TSYM_TRY(tsym_cli_add_live_processes(&given.pid, &addr->processes));
 	if (addr->processes.maps.count == 0 || config->maps_count)
 		TSYM_TRY(tsym_processes_add_configured(&addr->processes));
-	if (tsym_cli_flag(cli, "kernel") || config->symbols.kallsyms)
+	if (given.kernel || config->symbols.kallsyms)
 		TSYM_TRY(tsym_session_current_kernel(session, &addr->runtime.kernel));
 
 	if (addr->processes.maps.count || addr->runtime.kernel)
@@ -195,9 +200,8 @@ static struct tsym_error *open_processes(struct addr *addr, struct tsym_cli *cli
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	const char *file = tsym_cli_value(cli, "exe");
-	if (file && (tsym_cli_flag(cli, "pid") || tsym_cli_flag(cli, "maps") ||
-		     tsym_cli_flag(cli, "kernel")))
+	const char *file = given.exe;
+	if (file && (given.pid.count || tsym_shared.maps.count || given.kernel))
 		return tsym_error_usage("-e takes addresses as they were linked, so it cannot go "
 					"with --pid, --maps or --kernel");
 	struct tsym_session_config config;
@@ -205,7 +209,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_TRY(tsym_session_create(&config, &session));
 
-	bool as_json = tsym_cli_flag(cli, "json");
+	bool as_json = given.json;
 	__auto_type escape = as_json ? tsym_put_json_string : tsym_put_printable;
 	TSYM_SCOPED(addr)
 	addr = {
@@ -216,18 +220,21 @@ static struct tsym_error *run(struct tsym_cli *cli)
 		.runtime = { &addr.processes, &addr.batch },
 	};
 	TSYM_TRY(file ? tsym_batch_file_target(&addr.batch, session, file, &addr.file_target)
-		      : open_processes(&addr, cli, session));
+		      : open_processes(&addr, session));
 	struct tsym_answerer answerer = { file ? ask_file : ask_runtime,
 					  as_json ? print_json : print_text, &addr, &addr.batch };
 	return tsym_cli_answer(cli, &answerer, cli->operands.items, cli->operands.count);
 }
 
 static const struct tsym_option options[] = {
-	{ "exe", 'e', "FILE", "the addresses are in this binary, as it was linked" },
-	{ "pid", 'p', "PID", "they are in this running process; may be repeated" },
-	{ "kernel", 'k', NULL, "those that no process maps are in the kernel" },
-	{ "json", 0, NULL, "print one JSON object for each address" },
-	{ "output", 'o', "FILE", "write to FILE" },
+	{ "exe", 'e', "FILE", "the addresses are in this binary, as it was linked",
+	  .text = &given.exe },
+	{ "pid", 'p', "PID", "they are in this running process; may be repeated",
+	  .list = &given.pid },
+	{ "kernel", 'k', NULL, "those that no process maps are in the kernel",
+	  .flag = &given.kernel },
+	{ "json", 0, NULL, "print one JSON object for each address", .flag = &given.json },
+	{ "output", 'o', "FILE", "write to FILE", .text = &tsym_general.output },
 	{ 0 },
 };
 
@@ -251,5 +258,6 @@ const struct tsym_command tsym_command_addr = {
 		    "tracesym addr --snapshot app.snapshot --json < addresses.txt\n"
 		    "tracesym addr --kernel ffffffff81000100\n",
 	.groups = { &group, &tsym_naming_options, &tsym_finding_options },
+	.unused = { &tsym_shared.lines, &tsym_shared.modules },
 	.run = run,
 };

@@ -10,6 +10,10 @@
 #include "write/quantity.h"
 #include "write/table.h"
 
+static struct {
+	bool json;
+} given;
+
 // A session for each file, so that one file's tables are gone before the next is read.
 static struct tsym_error *build_one(const struct tsym_session_config *config, const char *path)
 {
@@ -162,7 +166,7 @@ static struct tsym_error *list(struct tsym_cli *cli, const char *dir, uint64_t c
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cache_list(dir, &files));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
-	if (tsym_cli_flag(cli, "json"))
+	if (given.json)
 		put_json(&output->buffer, &files, dir, cap);
 	else
 		TSYM_TRY(put_table(output, &files, dir, cap));
@@ -202,7 +206,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 static const struct tsym_option_group options = {
 	"Options",
 	(const struct tsym_option[]){
-		{ "json", 0, NULL, "list the entries as one JSON object" },
+		{ "json", 0, NULL, "list the entries as one JSON object", .flag = &given.json },
 		{ 0 },
 	},
 };
@@ -222,5 +226,7 @@ const struct tsym_command tsym_command_cache = {
 		    "tracesym cache list\n"
 		    "tracesym cache clear\n",
 	.groups = { &options, &tsym_finding_options },
+	.unused = { &tsym_shared.maps, &tsym_shared.kallsyms, &tsym_shared.vmlinux,
+		    &tsym_shared.no_cache },
 	.run = run,
 };

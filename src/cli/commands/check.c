@@ -3,6 +3,10 @@
 #include "analyze/expectation.h"
 #include "cli/engine.h"
 
+static struct {
+	bool every, ordered, user, kernel;
+} given;
+
 struct tally {
 	uint64_t stacks, holding; // in samples
 	// Of the rows that fail, the one with the most functions, and then the most samples.
@@ -58,7 +62,7 @@ static struct tsym_error *write_verdict(struct tsym_cli *cli, struct tsym_expect
 
 static struct tsym_error *read_expectation(const struct tsym_cli *cli, struct tsym_expectation *ret)
 {
-	bool user = tsym_cli_flag(cli, "user"), kernel = tsym_cli_flag(cli, "kernel");
+	bool user = given.user, kernel = given.kernel;
 	if (cli->operands.count < 2)
 		return tsym_error_usage("check needs an input and at least one function");
 	if (user && kernel)
@@ -69,7 +73,7 @@ static struct tsym_error *read_expectation(const struct tsym_cli *cli, struct ts
 		.part = user	 ? TSYM_USER_FRAMES
 			: kernel ? TSYM_KERNEL_FRAMES
 				 : TSYM_WHOLE_STACK,
-		.ordered = tsym_cli_flag(cli, "ordered"),
+		.ordered = given.ordered,
 	};
 	return NULL;
 }
@@ -88,11 +92,11 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	struct tally tally = { 0 };
 	expectation.profile = session->profile;
 	TSYM_TRY(count_stacks(&expectation, &tally));
-	cli->check_failed = tally.holding == 0 || (tally.nearest && tsym_cli_flag(cli, "every"));
+	cli->check_failed = tally.holding == 0 || (tally.nearest && given.every);
 
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
-	if (cli->check_failed || !cli->quiet)
+	if (cli->check_failed || !tsym_general.quiet)
 		TSYM_TRY(write_verdict(cli, &expectation, &tally, &output->buffer));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	if (cli->check_failed) // frames without names are a likely cause
@@ -101,10 +105,14 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "every", 0, NULL, "all stacks must hold the functions, not just one" },
-	{ "ordered", 0, NULL, "in the given order, outermost first; others may be between them" },
-	{ "user", 0, NULL, "look only at user frames, and at stacks that have some" },
-	{ "kernel", 0, NULL, "look only at kernel frames, and at stacks that have some" },
+	{ "every", 0, NULL, "all stacks must hold the functions, not just one",
+	  .flag = &given.every },
+	{ "ordered", 0, NULL, "in the given order, outermost first; others may be between them",
+	  .flag = &given.ordered },
+	{ "user", 0, NULL, "look only at user frames, and at stacks that have some",
+	  .flag = &given.user },
+	{ "kernel", 0, NULL, "look only at kernel frames, and at stacks that have some",
+	  .flag = &given.kernel },
 	{ 0 },
 };
 
@@ -124,5 +132,7 @@ const struct tsym_command tsym_command_check = {
 		    "tracesym check --ordered --every --user trace/ main fct_a fct_b\n"
 		    "babeltrace2 trace/ | tracesym check --maps app.maps - fct_c\n",
 	.groups = { &own_options, TSYM_PROFILE_OPTIONS },
+	.unused = { &tsym_shared.weight, &tsym_shared.merge_threads, &tsym_shared.lines,
+		    &tsym_shared.modules },
 	.run = run,
 };

@@ -7,6 +7,11 @@
 #include "write/diff.h"
 #include "write/quantity.h"
 
+static struct {
+	bool normalize;
+	struct tsym_setting fail_over;
+} given;
+
 // BEFORE or AFTER.
 struct side {
 	const char *name;
@@ -27,7 +32,7 @@ static struct tsym_error *load_side(struct tsym_cli *cli, const struct tsym_sess
 	side->name = strcmp(*path, "-") == 0 ? "standard input" : *path;
 	TSYM_TRY(tsym_cli_load(config, (struct tsym_paths){ path, 1 }, &side->session));
 
-	struct tsym_view_options options = tsym_cli_view_options(cli);
+	struct tsym_view_options options = tsym_cli_view_options();
 	options.event_roots = false;
 	options.match_builds = true;
 	return tsym_view_init(&side->view, side->session->profile, options);
@@ -66,16 +71,16 @@ struct plan {
 	double most_growth;	      // in percent
 };
 
-static struct tsym_error *make_plan(const struct tsym_cli *cli, const struct tsym_output *output,
-				    struct plan *plan)
+static struct tsym_error *make_plan(const struct tsym_output *output, struct plan *plan)
 {
 	plan->most_growth = INFINITY;
-	TSYM_TRY(tsym_cli_percent(cli, "fail-over", &plan->most_growth));
-	TSYM_TRY(tsym_cli_graph_plan(cli, tsym_cli_value(cli, "output"), &plan->graph));
-	if (plan->graph.format != TSYM_GRAPH_NONE && tsym_cli_flag(cli, "json"))
+	TSYM_TRY(tsym_setting_percent(given.fail_over, &plan->most_growth));
+	TSYM_TRY(tsym_cli_graph_plan(tsym_general.output, false, &plan->graph));
+	TSYM_TRY(tsym_cli_table_choices(output, &plan->table));
+	if (plan->graph.format != TSYM_GRAPH_NONE && plan->table.json)
 		return tsym_error_usage(
 			"--json is for the table, and cannot go with a flame graph");
-	return tsym_cli_table_choices(cli, output, &plan->table);
+	return NULL;
 }
 
 static struct tsym_error *write_result(struct tsym_buffer *out, const struct tsym_diff *diff,
@@ -98,7 +103,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
-	TSYM_TRY(make_plan(cli, output, &plan));
+	TSYM_TRY(make_plan(output, &plan));
 	config.lines |= plan.graph.format == TSYM_GRAPH_HTML;
 
 	TSYM_SCOPED(side) before = { 0 };
@@ -106,7 +111,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(load_side(cli, &config, 0, &before));
 	TSYM_TRY(load_side(cli, &config, 1, &after));
 	struct tsym_comparison comparison = { &before.view, &after.view, before.name, after.name,
-					      .is_normalized = tsym_cli_flag(cli, "normalize") };
+					      .is_normalized = given.normalize };
 	TSYM_TRY(tsym_comparison_prepare(&comparison, &cli->reporter));
 
 	TSYM_SCOPED(tsym_diff) diff = { 0 };
@@ -120,9 +125,12 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE; .html or .svg gives a flame graph" },
-	{ "normalize", 0, NULL, "scale BEFORE to the total of AFTER, to compare shares" },
-	{ "fail-over", 0, "P%", "exit 1 if anything grew by more than P% of BEFORE's total" },
+	{ "output", 'o', "FILE", "write to FILE; .html or .svg gives a flame graph",
+	  .text = &tsym_general.output },
+	{ "normalize", 0, NULL, "scale BEFORE to the total of AFTER, to compare shares",
+	  .flag = &given.normalize },
+	{ "fail-over", 0, "P%", "exit 1 if anything grew by more than P% of BEFORE's total",
+	  .setting = &given.fail_over },
 	{ 0 },
 };
 

@@ -6,12 +6,15 @@
 
 enum { UNNAMED, TRUNCATED, LOST, LIMIT_COUNT };
 
-static const struct {
-	const char *option, *fault;
-} limits[LIMIT_COUNT] = {
-	[UNNAMED] = { "max-unnamed", "have an unnamed leaf" },
-	[TRUNCATED] = { "max-truncated", "have a stack that was cut short" },
-	[LOST] = { "max-lost", "were lost" },
+static struct {
+	bool all, json;
+	struct tsym_setting limits[LIMIT_COUNT];
+} given;
+
+static const char *const faults[LIMIT_COUNT] = {
+	[UNNAMED] = "have an unnamed leaf",
+	[TRUNCATED] = "have a stack that was cut short",
+	[LOST] = "were lost",
 };
 
 static void check_limits(struct tsym_cli *cli, const struct tsym_health *health,
@@ -28,7 +31,7 @@ static void check_limits(struct tsym_cli *cli, const struct tsym_health *health,
 			continue;
 		cli->check_failed = true;
 		tsym_cli_say(cli, "%.4g%% of samples %s, which is over --%s %g%%", 100 * shares[i],
-			     limits[i].fault, limits[i].option, percents[i]);
+			     faults[i], given.limits[i].option, percents[i]);
 	}
 }
 
@@ -51,7 +54,7 @@ static struct tsym_error *write_report(struct tsym_cli *cli, struct tsym_output 
 				       const struct tsym_health_report *report)
 {
 	output->holds_only_names = !quotes_addresses(report->profile);
-	if (tsym_cli_flag(cli, "json"))
+	if (given.json)
 		tsym_put_health_json(&output->buffer, report);
 	else
 		tsym_put_health_text(&output->buffer, report);
@@ -63,7 +66,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	double percents[LIMIT_COUNT];
 	for (int i = 0; i < LIMIT_COUNT; i++) {
 		percents[i] = INFINITY;
-		TSYM_TRY(tsym_cli_percent(cli, limits[i].option, &percents[i]));
+		TSYM_TRY(tsym_setting_percent(given.limits[i], &percents[i]));
 	}
 
 	struct tsym_session_config config;
@@ -78,7 +81,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	struct tsym_health_report report = { .health = &health,
 					     .profile = session->profile,
 					     .input_is_damaged = cli->saw_damage,
-					     .lists_all = tsym_cli_flag(cli, "all") };
+					     .lists_all = given.all };
 	TSYM_TRY(write_report(cli, output, &report));
 	check_limits(cli, &health, percents);
 	return NULL;
@@ -87,12 +90,16 @@ static struct tsym_error *run(struct tsym_cli *cli)
 static const struct tsym_option_group options = {
 	"Report",
 	(const struct tsym_option[]){
-		{ "max-unnamed", 0, "P%", "exit 1 if more samples than this have an unnamed leaf" },
-		{ "max-truncated", 0, "P%", "exit 1 if more stacks than this were cut short" },
-		{ "max-lost", 0, "P%", "exit 1 if more samples than this were lost" },
-		{ "all", 0, NULL, "list every module and every place tried" },
-		{ "json", 0, NULL, "print one JSON object, with everything" },
-		{ "output", 'o', "FILE", "write to FILE instead of standard output" },
+		{ "max-unnamed", 0, "P%", "exit 1 if more samples than this have an unnamed leaf",
+		  .setting = &given.limits[UNNAMED] },
+		{ "max-truncated", 0, "P%", "exit 1 if more stacks than this were cut short",
+		  .setting = &given.limits[TRUNCATED] },
+		{ "max-lost", 0, "P%", "exit 1 if more samples than this were lost",
+		  .setting = &given.limits[LOST] },
+		{ "all", 0, NULL, "list every module and every place tried", .flag = &given.all },
+		{ "json", 0, NULL, "print one JSON object, with everything", .flag = &given.json },
+		{ "output", 'o', "FILE", "write to FILE instead of standard output",
+		  .text = &tsym_general.output },
 		{ 0 },
 	},
 };
@@ -109,5 +116,6 @@ const struct tsym_command tsym_command_doctor = {
 		    "tracesym doctor --debug-dir ./symbols --all\n"
 		    "tracesym doctor --max-unnamed 2% --max-truncated 5% --max-lost 0%\n",
 	.groups = { &options, &tsym_input_options, &tsym_choosing_options, &tsym_finding_options },
+	.unused = { &tsym_shared.merge_threads },
 	.run = run,
 };

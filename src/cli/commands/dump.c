@@ -2,6 +2,10 @@
 #include "write/dump.h"
 #include "cli/engine.h"
 
+static struct {
+	bool json, no_env;
+} given;
+
 struct dumper {
 	struct tsym_session *session;
 	struct tsym_filter *filter;
@@ -97,12 +101,12 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	TSYM_SCOPED(dumper) dumper = { .json = tsym_cli_flag(cli, "json") };
+	TSYM_SCOPED(dumper) dumper = { .json = given.json };
 	struct tsym_session_config config;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	config.read.describe = true;
 	config.read.describe_json = dumper.json;
-	config.read.no_env = tsym_cli_flag(cli, "no-env");
+	config.read.no_env = given.no_env;
 
 	TSYM_TRY(tsym_session_create(&config, &dumper.session));
 	TSYM_TRY(tsym_filter_create(&config.filter, dumper.session->profile, &dumper.filter));
@@ -120,9 +124,11 @@ static struct tsym_error *run(struct tsym_cli *cli)
 static const struct tsym_option_group options = {
 	"Output",
 	(const struct tsym_option[]){
-		{ "output", 'o', "FILE", "write to FILE instead of standard output" },
-		{ "json", 0, NULL, "print one JSON object a line" },
-		{ "no-env", 0, NULL, "leave out the environments in a process trace" },
+		{ "output", 'o', "FILE", "write to FILE instead of standard output",
+		  .text = &tsym_general.output },
+		{ "json", 0, NULL, "print one JSON object a line", .flag = &given.json },
+		{ "no-env", 0, NULL, "leave out the environments in a process trace",
+		  .flag = &given.no_env },
 		{ 0 },
 	},
 };
@@ -141,5 +147,6 @@ const struct tsym_command tsym_command_dump = {
 		    "tracesym dump ~/lttng-traces/app-20260101\n"
 		    "tracesym dump --json --no-env build.upt\n",
 	.groups = { &options, TSYM_PROFILE_OPTIONS },
+	.unused = { &tsym_shared.weight, &tsym_shared.modules },
 	.run = run,
 };

@@ -2,6 +2,11 @@
 #include "cli/engine.h"
 #include "cli/view_options.h"
 
+static struct {
+	const char *to;
+	struct tsym_strings label;
+} given;
+
 struct labels {
 	struct tsym_label *items;
 	size_t count, capacity;
@@ -22,14 +27,12 @@ static struct tsym_error *add_label(struct labels *labels, const char *text)
 	return NULL;
 }
 
-static struct tsym_error *read_labels(const struct tsym_cli *cli,
-				      const struct tsym_export_format *format,
+static struct tsym_error *read_labels(const struct tsym_export_format *format,
 				      struct labels *labels)
 {
-	struct tsym_strings given = tsym_cli_values(cli, "label");
-	if (given.count && !format->has_labels)
+	if (given.label.count && !format->has_labels)
 		return tsym_error_usage("%s files have no place for --label", format->name);
-	TSYM_FOR_EACH (text, &given)
+	TSYM_FOR_EACH (text, &given.label)
 		TSYM_TRY(add_label(labels, *text));
 	return NULL;
 }
@@ -56,9 +59,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_AUTO_FREE struct labels labels = { 0 };
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_export_format_choose(tsym_cli_value(cli, "to"), tsym_cli_value(cli, "output"),
-					   &format));
-	TSYM_TRY(read_labels(cli, format, &labels));
+	TSYM_TRY(tsym_export_format_choose(given.to, tsym_general.output, &format));
+	TSYM_TRY(read_labels(format, &labels));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	if (format->is_binary && isatty(output->fd))
 		return tsym_error_usage("%s is a binary format; name a file with -o", format->name);
@@ -66,7 +68,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	struct tsym_export export = {
 		.profile = session->profile,
-		.view_options = tsym_cli_view_options(cli),
+		.view_options = tsym_cli_view_options(),
 		.title = title_of(tsym_cli_inputs(cli)),
 		.labels = labels.items,
 		.label_count = labels.count,
@@ -81,10 +83,11 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE instead of standard output" },
-	{ "to", 0, "FORMAT", "pprof, speedscope, trace-event or ndjson" },
-	{ "label", 0, "KEY=VALUE",
-	  "add a label to each sample of pprof or ndjson; may be repeated" },
+	{ "output", 'o', "FILE", "write to FILE instead of standard output",
+	  .text = &tsym_general.output },
+	{ "to", 0, "FORMAT", "pprof, speedscope, trace-event or ndjson", .text = &given.to },
+	{ "label", 0, "KEY=VALUE", "add a label to each sample of pprof or ndjson; may be repeated",
+	  .list = &given.label },
 	{ 0 },
 };
 

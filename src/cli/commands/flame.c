@@ -2,18 +2,21 @@
 #include "cli/graph_options.h"
 #include "cli/view_options.h"
 
+static struct {
+	bool chart;
+} given;
+
 static struct tsym_error *make_plan(struct tsym_cli *cli, struct tsym_graph_plan *plan)
 {
-	const char *path = tsym_cli_value(cli, "output");
-	TSYM_TRY(tsym_cli_graph_plan(cli, path, plan));
+	const char *path = tsym_general.output;
+	TSYM_TRY(tsym_cli_graph_plan(path, given.chart, plan));
 	if (plan->format == TSYM_GRAPH_NONE) {
 		if (path && tsym_span_find(tsym_span_basename(tsym_span_of(path)), "."))
 			return tsym_error_usage(
 				"%s ends in neither .html nor .svg; choose with --to", path);
 		plan->format = TSYM_GRAPH_HTML;
 	}
-	bool has_sizes = tsym_cli_value(cli, "width") || tsym_cli_value(cli, "min-width");
-	if (has_sizes && plan->format == TSYM_GRAPH_HTML)
+	if (tsym_cli_graph_is_sized() && plan->format == TSYM_GRAPH_HTML)
 		tsym_report(&cli->reporter, TSYM_NOTE,
 			    "--width and --min-width apply to SVG; the page fits its window");
 	return NULL;
@@ -61,12 +64,12 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_SCOPED(tsym_buffer) input_name = { 0 };
-	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options(cli)));
+	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
 	put_input_name(&input_name, tsym_cli_inputs(cli));
 	TSYM_TRY_ALLOC(tsym_buffer_text(&input_name));
 	TSYM_TRY(tsym_write_graph(&output->buffer, &view, input_name.data, &plan));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	if (!tsym_cli_value(cli, "output"))
+	if (!tsym_general.output)
 		tsym_report(&cli->reporter, TSYM_NOTE, "wrote %s; open it in a browser",
 			    default_path);
 	tsym_cli_warn_of_health(cli, session->profile);
@@ -74,8 +77,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE, which ends in .html or .svg (flame.html)" },
-	{ "chart", 0, NULL, "keep the samples of each thread in time order" },
+	{ "output", 'o', "FILE", "write to FILE, which ends in .html or .svg (flame.html)",
+	  .text = &tsym_general.output },
+	{ "chart", 0, NULL, "keep the samples of each thread in time order", .flag = &given.chart },
 	{ 0 },
 };
 

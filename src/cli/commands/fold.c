@@ -2,6 +2,10 @@
 #include "cli/view_options.h"
 #include "write/folded.h"
 
+static struct {
+	bool annotate;
+} given;
+
 static struct tsym_error *run(struct tsym_cli *cli)
 {
 	struct tsym_session_config config;
@@ -13,16 +17,18 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options(cli)));
-	TSYM_TRY(tsym_write_folded(&output->buffer, &view, tsym_cli_flag(cli, "annotate")));
+	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
+	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	tsym_cli_warn_of_health(cli, session->profile);
 	return NULL;
 }
 
 static const struct tsym_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE instead of standard output" },
-	{ "annotate", 0, NULL, "end kernel, inlined and JIT frames in _[k], _[i] and _[j]" },
+	{ "output", 'o', "FILE", "write to FILE instead of standard output",
+	  .text = &tsym_general.output },
+	{ "annotate", 0, NULL, "end kernel, inlined and JIT frames in _[k], _[i] and _[j]",
+	  .flag = &given.annotate },
 	{ 0 },
 };
 

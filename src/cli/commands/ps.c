@@ -5,6 +5,11 @@
 
 #define USUAL_LIMIT 10
 
+static struct {
+	bool json;
+	struct tsym_setting pid, limit;
+} given;
+
 // They hold secrets as environments do: "env TOKEN=...".
 static bool has_command_lines(const struct tsym_process_tree *tree)
 {
@@ -21,18 +26,18 @@ static struct tsym_error *write_result(struct tsym_cli *cli, struct tsym_output 
 	output->holds_only_names = !has_command_lines(tree);
 	struct tsym_terminal terminal = { tsym_cli_terminal_width(output),
 					  tsym_cli_uses_colour(output) };
-	if (tsym_cli_flag(cli, "json"))
+	if (given.json)
 		tsym_write_process_json(&output->buffer, tree, limit);
 	else
 		TSYM_TRY(tsym_write_process_tables(&output->buffer, tree, limit, terminal));
 	return tsym_cli_commit_output(cli, output);
 }
 
-static struct tsym_error *parse_pid(const struct tsym_cli *cli, int32_t *ret)
+static struct tsym_error *parse_pid(int32_t *ret)
 {
 	uint64_t pid = 0;
-	TSYM_TRY(tsym_cli_number(cli, "pid", 0, INT32_MAX, &pid));
-	*ret = tsym_cli_value(cli, "pid") ? (int32_t)pid : TSYM_NO_PID;
+	TSYM_TRY(tsym_setting_number(given.pid, 0, INT32_MAX, &pid));
+	*ret = given.pid.text ? (int32_t)pid : TSYM_NO_PID;
 	return NULL;
 }
 
@@ -110,8 +115,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	uint64_t limit = USUAL_LIMIT;
 	int32_t root;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	TSYM_TRY(tsym_cli_number(cli, "limit", 0, UINT32_MAX, &limit));
-	TSYM_TRY(parse_pid(cli, &root));
+	TSYM_TRY(tsym_setting_number(given.limit, 0, UINT32_MAX, &limit));
+	TSYM_TRY(parse_pid(&root));
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 
@@ -125,15 +130,22 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "pid", 0, "PID", "only this process and its descendants" },
-	{ "event", 0, "NAME", "count the samples of this event (default: the first with samples)" },
-	{ "thread", 0, "TID|NAME", "count only this thread; a name may have * and ? (repeatable)" },
-	{ "time", 0, "FROM,TO", "count only this time, as in the other commands" },
-	{ "focus", 0, "REGEX", "count only stacks with a matching frame (repeatable)" },
-	{ "ignore", 0, "REGEX", "count no stacks with a matching frame (repeatable)" },
-	{ "limit", 'n', "N", "rank N programs and commands, or all for 0 (default: 10)" },
-	{ "json", 0, NULL, "print JSON with exact values" },
-	{ "output", 'o', "FILE", "write to FILE instead of standard output" },
+	{ "pid", 0, "PID", "only this process and its descendants", .setting = &given.pid },
+	{ "event", 0, "NAME", "count the samples of this event (default: the first with samples)",
+	  .text = &tsym_shared.event },
+	{ "thread", 0, "TID|NAME", "count only this thread; a name may have * and ? (repeatable)",
+	  .list = &tsym_shared.thread },
+	{ "time", 0, "FROM,TO", "count only this time, as in the other commands",
+	  .text = &tsym_shared.time },
+	{ "focus", 0, "REGEX", "count only stacks with a matching frame (repeatable)",
+	  .list = &tsym_shared.focus },
+	{ "ignore", 0, "REGEX", "count no stacks with a matching frame (repeatable)",
+	  .list = &tsym_shared.ignore },
+	{ "limit", 'n', "N", "rank N programs and commands, or all for 0 (default: 10)",
+	  .setting = &given.limit },
+	{ "json", 0, NULL, "print JSON with exact values", .flag = &given.json },
+	{ "output", 'o', "FILE", "write to FILE instead of standard output",
+	  .text = &tsym_general.output },
 	{ 0 },
 };
 

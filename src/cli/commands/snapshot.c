@@ -6,6 +6,11 @@
 #include "pipeline/save_snapshot.h"
 #include "symbols/snapshot/folder.h"
 
+static struct {
+	bool kernel, pre;
+	struct tsym_strings pid;
+} given;
+
 // Looking at a pipe would use up its start, so a pipe holds a trace unless --from says otherwise.
 static struct tsym_error *is_maps_file(const char *path, const char *format_name, bool *ret)
 {
@@ -31,10 +36,10 @@ static struct tsym_error *add_sources(struct tsym_cli *cli, struct tsym_processe
 				      struct tsym_paths *traces)
 {
 	const struct tsym_session_config *config = &processes->session->config;
-	if (tsym_cli_flag(cli, "pid") && cli->operands.count)
+	if (given.pid.count && cli->operands.count)
 		return tsym_error_usage(
 			"--pid names a running process, so it cannot go with a SOURCE");
-	TSYM_TRY(tsym_cli_add_live_processes(cli, processes));
+	TSYM_TRY(tsym_cli_add_live_processes(&given.pid, processes));
 
 	bool is_maps = false;
 	if (cli->operands.count == 1)
@@ -50,7 +55,7 @@ static struct tsym_error *add_sources(struct tsym_cli *cli, struct tsym_processe
 static struct tsym_error *save(struct tsym_cli *cli, struct tsym_processes *processes,
 			       struct tsym_paths traces, const char *path)
 {
-	bool pre = tsym_cli_flag(cli, "pre"), kernel = tsym_cli_flag(cli, "kernel");
+	bool pre = given.pre, kernel = given.kernel;
 	if (pre && (processes->maps.count != 1 || traces.count || kernel))
 		return tsym_error_usage("--pre holds one process: give one maps file or one --pid");
 
@@ -70,24 +75,27 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(tsym_processes) processes = { session };
 	struct tsym_paths traces = { 0 };
 	TSYM_TRY(add_sources(cli, &processes, &traces));
-	if (!traces.count && !processes.maps.count && !tsym_cli_flag(cli, "kernel"))
+	if (!traces.count && !processes.maps.count && !given.kernel)
 		return tsym_error_usage("say what to save: a trace, a maps file or --pid PID");
 
 	const char *source = traces.count	    ? traces.items[0]
 			     : processes.maps.count ? processes.maps.items[0].path
 						    : "kernel";
-	TSYM_AUTO_FREE char *default_path = tsym_default_snapshot_path(
-		source, tsym_cli_flag(cli, "pre") ? ".pre" : ".snapshot");
+	TSYM_AUTO_FREE char *default_path =
+		tsym_default_snapshot_path(source, given.pre ? ".pre" : ".snapshot");
 	TSYM_TRY_ALLOC(default_path);
-	const char *path = tsym_cli_value(cli, "output");
+	const char *path = tsym_general.output;
 	return save(cli, &processes, traces, path ? path : default_path);
 }
 
 static const struct tsym_option options[] = {
-	{ "output", 'o', "DIR", "a new or empty directory (default: app.snapshot for app.data)" },
-	{ "pid", 'p', "PID", "save this running process; may be repeated" },
-	{ "kernel", 'k', NULL, "save the kernel's symbols even if no sample needs them" },
-	{ "pre", 0, NULL, "write Chromium's .pre layout of 2012, which holds names only" },
+	{ "output", 'o', "DIR", "a new or empty directory (default: app.snapshot for app.data)",
+	  .text = &tsym_general.output },
+	{ "pid", 'p', "PID", "save this running process; may be repeated", .list = &given.pid },
+	{ "kernel", 'k', NULL, "save the kernel's symbols even if no sample needs them",
+	  .flag = &given.kernel },
+	{ "pre", 0, NULL, "write Chromium's .pre layout of 2012, which holds names only",
+	  .flag = &given.pre },
 	{ 0 },
 };
 

@@ -2,6 +2,11 @@
 #include "cli/engine.h"
 #include "cli/table_options.h"
 
+static struct {
+	const char *callers, *callees;
+	struct tsym_setting by;
+} given;
+
 enum by { BY_FUNCTION, BY_LINE, BY_MODULE, BY_THREAD };
 
 struct plan {
@@ -22,25 +27,24 @@ static void add_question(struct plan *plan, enum tsym_relation relation, const c
 		plan->questions[plan->question_count++] = (struct question){ relation, wanted };
 }
 
-static struct tsym_error *make_plan(const struct tsym_cli *cli, const struct tsym_output *output,
-				    struct plan *plan)
+static struct tsym_error *make_plan(const struct tsym_output *output, struct plan *plan)
 {
 	static const char *const choices[] = { "function", "line", "module", "thread", NULL };
 	static const enum tsym_grouping groupings[] = { TSYM_BY_FUNCTION, TSYM_BY_FUNCTION,
 							TSYM_BY_MODULE, TSYM_BY_THREAD };
-	int by = tsym_cli_flag(cli, "lines") ? BY_LINE : BY_FUNCTION;
-	TSYM_TRY(tsym_cli_choice(cli, "by", choices, &by));
+	int by = tsym_shared.lines ? BY_LINE : BY_FUNCTION;
+	TSYM_TRY(tsym_setting_choice(given.by, choices, &by));
 	plan->grouping = groupings[by];
 	plan->lines = by == BY_LINE;
 
-	add_question(plan, TSYM_RELATION_CALLERS, tsym_cli_value(cli, "callers"));
-	add_question(plan, TSYM_RELATION_CALLEES, tsym_cli_value(cli, "callees"));
+	add_question(plan, TSYM_RELATION_CALLERS, given.callers);
+	add_question(plan, TSYM_RELATION_CALLEES, given.callees);
 	if (plan->question_count && by == BY_THREAD)
 		return tsym_error_usage("callers and callees cannot be listed by thread; "
 					"use --by thread with --focus");
 	plan->table.sort_by_total = plan->question_count > 0;
 	plan->question_count = TSYM_MAX(plan->question_count, 1);
-	return tsym_cli_table_choices(cli, output, &plan->table);
+	return tsym_cli_table_choices(output, &plan->table);
 }
 
 static struct tsym_error *answer(struct tsym_buffer *out, const struct tsym_view *view,
@@ -89,7 +93,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
-	TSYM_TRY(make_plan(cli, output, &plan));
+	TSYM_TRY(make_plan(output, &plan));
 	config.lines = plan.lines;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
 
@@ -103,10 +107,14 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "by", 0, "WHAT", "a row for each function (default), line, module or thread" },
-	{ "callers", 0, "FUNCTION", "split the cost of FUNCTION by what called it" },
-	{ "callees", 0, "FUNCTION", "split the cost of FUNCTION by what it called" },
-	{ "output", 'o', "FILE", "write to FILE instead of standard output" },
+	{ "by", 0, "WHAT", "a row for each function (default), line, module or thread",
+	  .setting = &given.by },
+	{ "callers", 0, "FUNCTION", "split the cost of FUNCTION by what called it",
+	  .text = &given.callers },
+	{ "callees", 0, "FUNCTION", "split the cost of FUNCTION by what it called",
+	  .text = &given.callees },
+	{ "output", 'o', "FILE", "write to FILE instead of standard output",
+	  .text = &tsym_general.output },
 	{ 0 },
 };
 
@@ -127,5 +135,6 @@ const struct tsym_command tsym_command_top = {
 		    "tracesym top --callers malloc perf.data\n"
 		    "tracesym top --json -n 5 cpu.pb.gz | jq '.rows[].function'\n",
 	.groups = { &output_options, &tsym_table_options, TSYM_PROFILE_OPTIONS },
+	.unused = { &tsym_shared.modules },
 	.run = run,
 };

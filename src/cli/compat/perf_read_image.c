@@ -1,8 +1,8 @@
 // Stands in for libipt's perf-read-image.bash.
 #include <stdio.h>
 
+#include "cli/commands/image.h"
 #include "cli/compat/status.h"
-#include "cli/ptxed.h"
 
 static const char usage[] =
 	"usage: perf-read-image [FILE]\n"

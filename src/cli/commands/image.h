@@ -1,14 +1,8 @@
-// Prints the code of one process image as options of libipt's ptxed.
+// What the image command shares with the adapter for perf-read-image.
 #pragma once
 
 #include "cli/engine.h"
-
-enum tsym_ptxed_form {
-	TSYM_PTXED_LINES,    // an option and its value on each line, quoted as for a shell
-	TSYM_PTXED_ONE_LINE, // a space before each word, and no newline
-	TSYM_PTXED_NULL,     // a NUL after each word
-	TSYM_PTXED_JSON,
-};
+#include "write/ptxed.h"
 
 struct tsym_ptxed_request {
 	int32_t pid;	 // or TSYM_NO_PID
