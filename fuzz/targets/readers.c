@@ -49,6 +49,7 @@ struct job {
 	struct tsym_session *session;
 	struct tsym_paths inputs;
 	size_t variant;
+	bool as_json;
 	struct tsym_buffer out;
 	TSYM_VECTOR(struct tsym_dumped_frame) frames;
 };
@@ -82,11 +83,12 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 	job->out.size = 0;
 	if (record->type == TSYM_RECORD_SAMPLE)
 		TSYM_TRY(name_frames(job, &dumped));
-	if (record->type == TSYM_RECORD_VERBATIM)
-		fuzz_touch(record->text);
+	if (record->type == TSYM_RECORD_MESSAGE)
+		(job->as_json ? tsym_dump_message_json
+			      : tsym_dump_message_text)(&job->out, record->message, false);
 	else if (record->type == TSYM_RECORD_SAMPLE || record->label.size)
-		(job->session->config.read.describe_json ? tsym_dump_json : tsym_dump_text)(
-			&job->out, job->session->profile, &dumped);
+		(job->as_json ? tsym_dump_json : tsym_dump_text)(&job->out, job->session->profile,
+								 &dumped);
 	return NULL;
 }
 
@@ -136,12 +138,12 @@ static struct tsym_error *write_profile(struct job *job, enum use use)
 static struct tsym_error *read_trace(const char *format, const char *path, size_t size)
 {
 	enum use use = size % USE_COUNT;
-	TSYM_SCOPED(job) job = { .inputs = { &path, 1 }, .variant = size / USE_COUNT };
+	TSYM_SCOPED(job)
+	job = { .inputs = { &path, 1 }, .variant = size / USE_COUNT, .as_json = use == DUMP_JSON };
 	struct tsym_session_config config = {
 		.symbols.store = &fixtures,
 		.format = format,
 		.read = { .describe = use == DUMP_TEXT || use == DUMP_JSON,
-			  .describe_json = use == DUMP_JSON,
 			  .selects_tasks = use == FOLD_SELECTION,
 			  .no_idle = use == FOLD_SELECTION },
 		.selection.event = use == FOLD_SELECTION ? "all" : NULL,

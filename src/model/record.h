@@ -117,8 +117,8 @@ enum tsym_record_type {
 	TSYM_RECORD_EXIT,
 	TSYM_RECORD_LOSS,
 	TSYM_RECORD_INTERVAL,
-	TSYM_RECORD_OTHER,    // only `label` and `text`
-	TSYM_RECORD_VERBATIM, // `text` is printed as it is, for a format with a dump of its own
+	TSYM_RECORD_OTHER,   // only `label` and `text`
+	TSYM_RECORD_MESSAGE, // an event as it was decoded, for a format with a dump of its own
 };
 
 // A fixed word for JSON, such as "sample".
@@ -141,6 +141,7 @@ struct tsym_record {
 		struct tsym_exit exit;
 		struct tsym_loss loss;
 		struct tsym_interval interval;
+		const struct tsym_message *message; // of codec/message.h
 	};
 };
 

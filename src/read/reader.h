@@ -16,11 +16,9 @@ struct tsym_probe {
 };
 
 struct tsym_read_options {
-	bool describe;	    // fill in `label` and `text`, and emit OTHER and VERBATIM records
-	bool describe_json; // VERBATIM records hold JSON lines
+	bool describe;	    // fill in `label` and `text`, and emit OTHER and MESSAGE records
 	bool skip_samples;  // the sink ignores them, so they need not be parsed or emitted
 	bool selects_tasks; // samples are chosen by process or thread, so they must say which
-	bool no_env;	    // leave environments out of descriptions
 	bool no_idle;	    // drop the stacks of waiting threads
 };
 

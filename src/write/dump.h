@@ -18,8 +18,14 @@ struct tsym_dumped_record {
 	enum tsym_truncation truncation;
 };
 
-// Neither takes a VERBATIM record.
+// Neither takes a MESSAGE record.
 void tsym_dump_text(struct tsym_buffer *out, const struct tsym_profile *profile,
 		    const struct tsym_dumped_record *dumped);
 void tsym_dump_json(struct tsym_buffer *out, const struct tsym_profile *profile,
 		    const struct tsym_dumped_record *dumped);
+
+// A MESSAGE record in protobuf's text format, as the tracer's own tools print it, or as JSON.
+void tsym_dump_message_text(struct tsym_buffer *out, const struct tsym_message *message,
+			    bool no_secrets);
+void tsym_dump_message_json(struct tsym_buffer *out, const struct tsym_message *message,
+			    bool no_secrets);

@@ -10,7 +10,6 @@ struct dumper {
 	struct tsym_session *session;
 	struct tsym_filter *filter;
 	struct tsym_output *output;
-	bool json;
 	TSYM_VECTOR(struct tsym_dumped_frame) frames;
 };
 
@@ -28,7 +27,7 @@ static void write_record(struct dumper *dumper, struct tsym_dumped_record *dumpe
 	if (thread != TSYM_NO_ID && !dumper->session->config.filter.merge_threads)
 		dumped->thread_name =
 			tsym_profile_string(profile, tsym_profile_thread(profile, thread)->name);
-	(dumper->json ? tsym_dump_json : tsym_dump_text)(&dumper->output->buffer, profile, dumped);
+	(given.json ? tsym_dump_json : tsym_dump_text)(&dumper->output->buffer, profile, dumped);
 }
 
 static struct tsym_error *thin_frames(struct dumper *dumper,
@@ -73,8 +72,9 @@ static struct tsym_error *dump_sample(struct dumper *dumper, const struct tsym_r
 
 static struct tsym_error *dump_other(struct dumper *dumper, const struct tsym_record *record)
 {
-	if (record->type == TSYM_RECORD_VERBATIM) {
-		tsym_put_span(&dumper->output->buffer, record->text);
+	if (record->type == TSYM_RECORD_MESSAGE) {
+		(given.json ? tsym_dump_message_json : tsym_dump_message_text)(
+			&dumper->output->buffer, record->message, given.no_env);
 		return NULL;
 	}
 	if (record->label.size == 0)
@@ -101,12 +101,10 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	TSYM_SCOPED(dumper) dumper = { .json = given.json };
+	TSYM_SCOPED(dumper) dumper = { 0 };
 	struct tsym_session_config config;
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	config.read.describe = true;
-	config.read.describe_json = dumper.json;
-	config.read.no_env = given.no_env;
 
 	TSYM_TRY(tsym_session_create(&config, &dumper.session));
 	TSYM_TRY(tsym_filter_create(&config.filter, dumper.session->profile, &dumper.filter));

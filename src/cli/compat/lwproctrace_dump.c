@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/engine.h"
+#include "write/dump.h"
 
 #define USAGE "usage: lwproctrace-dump [-h] trace"
 #define EXIT_USAGE 2 // as from Python's argparse
@@ -9,7 +10,8 @@
 static struct tsym_error *print_event(void *context, const struct tsym_record *record)
 {
 	struct tsym_buffer *out = context;
-	tsym_put_span(out, record->text);
+	if (record->type == TSYM_RECORD_MESSAGE)
+		tsym_dump_message_text(out, record->message, false);
 	return tsym_buffer_check(out);
 }
 

@@ -10,7 +10,7 @@
 #define MOST_REPORTED_GAPS 5
 
 // Sets the size of the message if `bytes` begin with a header.
-static const struct tsym_proc_schema *parse_header(struct tsym_span bytes, size_t *ret)
+static const struct tsym_schema *parse_header(struct tsym_span bytes, size_t *ret)
 {
 	struct tsym_cursor header = tsym_cursor_over(bytes, true);
 	struct tsym_span magic = tsym_cursor_span(&header, MAGIC_SIZE);
@@ -29,24 +29,24 @@ static size_t find_header(struct tsym_span bytes)
 	return bytes.size;
 }
 
-static const struct tsym_proc_message *decode_record(struct tsym_span record,
-						     const struct tsym_proc_schema *schema,
-						     size_t size, struct tsym_proc_messages *room)
+static const struct tsym_message *decode_record(struct tsym_span record,
+						const struct tsym_schema *schema, size_t size,
+						struct tsym_messages *room)
 {
 	struct tsym_span message = tsym_span_head(tsym_span_skip(record, HEADER_SIZE), size);
-	return message.size == size ? tsym_proc_decode(schema, message, room) : NULL;
+	return message.size == size ? tsym_message_decode(schema, message, room) : NULL;
 }
 
 enum tsym_match tsym_proc_probe(const struct tsym_probe *head)
 {
 	size_t offset = find_header(head->bytes), size;
 	struct tsym_span record = tsym_span_skip(head->bytes, offset);
-	const struct tsym_proc_schema *schema = parse_header(record, &size);
+	const struct tsym_schema *schema = parse_header(record, &size);
 	if (!schema)
 		return TSYM_MATCH_NONE;
 	if (offset == 0)
 		return TSYM_MATCH_CERTAIN;
-	struct tsym_proc_messages room;
+	struct tsym_messages room;
 	return decode_record(record, schema, size, &room) ? TSYM_MATCH_LIKELY : TSYM_MATCH_POSSIBLE;
 }
 
@@ -114,7 +114,7 @@ static struct tsym_error *finish(const struct tsym_proc_framing *framing)
 }
 
 struct tsym_error *tsym_proc_next_event(struct tsym_proc_framing *framing,
-					const struct tsym_proc_message **ret)
+					const struct tsym_message **ret)
 {
 	struct tsym_input *input = framing->input;
 	for (;;) {
@@ -124,14 +124,14 @@ struct tsym_error *tsym_proc_next_event(struct tsym_proc_framing *framing,
 			return finish(framing);
 		}
 		size_t size;
-		const struct tsym_proc_schema *schema = parse_header(input->window, &size);
+		const struct tsym_schema *schema = parse_header(input->window, &size);
 		if (!schema) {
 			TSYM_TRY(skip_gap(framing, describe_bad_header(input->window)));
 			continue;
 		}
 
 		TSYM_TRY(tsym_input_fill(input, HEADER_SIZE + size + HEADER_SIZE));
-		const struct tsym_proc_message *event =
+		const struct tsym_message *event =
 			decode_record(input->window, schema, size, &framing->room);
 		const char *fault = find_fault(input->window, size, event);
 		if (!fault) {

@@ -8,7 +8,7 @@
 struct tsym_proc_framing {
 	struct tsym_input *input;
 	const struct tsym_reporter *reporter;
-	struct tsym_proc_messages room;
+	struct tsym_messages room;
 	uint64_t event_count;
 	uint64_t gap_count, skipped_bytes;
 };
@@ -16,4 +16,4 @@ struct tsym_proc_framing {
 enum tsym_match tsym_proc_probe(const struct tsym_probe *head);
 // The event is valid until the next call. At the end of the input it is NULL.
 TSYM_CHECK struct tsym_error *tsym_proc_next_event(struct tsym_proc_framing *framing,
-						   const struct tsym_proc_message **ret);
+						   const struct tsym_message **ret);

@@ -1,13 +1,13 @@
 // The schemas bound the recursion here.
-#include "read/proctrace/describe.h"
-
 #include "codec/json.h"
+#include "codec/message.h"
+#include "write/dump.h"
 
 #define INDENT 2
 
-static bool is_shown(const struct tsym_proc_message *message, unsigned number, bool no_secrets)
+static bool is_shown(const struct tsym_message *message, unsigned number, bool no_secrets)
 {
-	return tsym_proc_has(message, number) &&
+	return tsym_message_has(message, number) &&
 	       !(no_secrets && message->schema->fields[number].is_secret);
 }
 
@@ -60,65 +60,71 @@ static void put_number(struct tsym_buffer *out, size_t depth, const char *name, 
 }
 
 static void put_text(struct tsym_buffer *out, size_t depth, const char *name,
-		     const struct tsym_proc_message *message, bool no_secrets)
+		     const struct tsym_message *message, bool no_secrets)
 {
 	put_name(out, depth, name, " {\n");
-	for (unsigned number = 1; number < TSYM_PROC_FIELD_LIMIT; number++) {
-		const struct tsym_proc_field *field = &message->schema->fields[number];
+	for (unsigned number = 1; number < TSYM_FIELD_LIMIT; number++) {
+		const struct tsym_schema_field *field = &message->schema->fields[number];
 		if (!is_shown(message, number, no_secrets))
 			continue;
 		if (field->schema) {
 			put_text(out, depth + 1, field->name, message->values[number].message,
 				 no_secrets);
-		} else if (field->type == TSYM_PROC_REPEATED_STRING) {
-			struct tsym_proc_strings strings = tsym_proc_strings_of(message, number);
-			for (struct tsym_span text; tsym_proc_next_string(&strings, &text);)
+		} else if (field->type == TSYM_FIELD_REPEATED_STRING) {
+			struct tsym_message_strings strings =
+				tsym_message_strings_of(message, number);
+			for (struct tsym_span text; tsym_message_next_string(&strings, &text);)
 				put_string(out, depth + 1, field->name, text);
-		} else if (field->type == TSYM_PROC_STRING) {
-			put_string(out, depth + 1, field->name, tsym_proc_string(message, number));
+		} else if (field->type == TSYM_FIELD_STRING) {
+			put_string(out, depth + 1, field->name,
+				   tsym_message_string(message, number));
 		} else {
-			put_number(out, depth + 1, field->name, tsym_proc_number(message, number));
+			put_number(out, depth + 1, field->name,
+				   tsym_message_number(message, number));
 		}
 	}
 	put_name(out, depth, "}", "\n");
 }
 
-// Both schemas give the same keys and shapes.
-static void put_json(struct tsym_json *json, const char *key,
-		     const struct tsym_proc_message *message, bool no_secrets)
+// A string list and a repeated string get the same shape.
+static void put_json(struct tsym_json *json, const char *key, const struct tsym_message *message,
+		     bool no_secrets)
 {
 	tsym_json_begin_object(json, key);
-	for (unsigned number = 1; number < TSYM_PROC_FIELD_LIMIT; number++) {
-		const struct tsym_proc_field *field = &message->schema->fields[number];
+	for (unsigned number = 1; number < TSYM_FIELD_LIMIT; number++) {
+		const struct tsym_schema_field *field = &message->schema->fields[number];
 		const char *name = field->json_name ? field->json_name : field->name;
 		if (!is_shown(message, number, no_secrets))
 			continue;
-		if (field->type == TSYM_PROC_MESSAGE) {
+		if (field->type == TSYM_FIELD_MESSAGE) {
 			put_json(json, name, message->values[number].message, no_secrets);
-		} else if (field->type == TSYM_PROC_REPEATED_STRING ||
-			   field->type == TSYM_PROC_STRING_LIST) {
-			struct tsym_proc_strings strings = tsym_proc_strings_of(message, number);
+		} else if (field->type == TSYM_FIELD_REPEATED_STRING ||
+			   field->type == TSYM_FIELD_STRING_LIST) {
+			struct tsym_message_strings strings =
+				tsym_message_strings_of(message, number);
 			tsym_json_begin_array(json, name);
-			for (struct tsym_span text; tsym_proc_next_string(&strings, &text);)
+			for (struct tsym_span text; tsym_message_next_string(&strings, &text);)
 				tsym_json_span(json, NULL, text);
 			tsym_json_end_array(json);
-		} else if (field->type == TSYM_PROC_STRING) {
-			tsym_json_span(json, name, tsym_proc_string(message, number));
+		} else if (field->type == TSYM_FIELD_STRING) {
+			tsym_json_span(json, name, tsym_message_string(message, number));
 		} else {
-			tsym_json_int(json, name, tsym_proc_number(message, number));
+			tsym_json_int(json, name, tsym_message_number(message, number));
 		}
 	}
 	tsym_json_end_object(json);
 }
 
-void tsym_proc_describe(struct tsym_buffer *out, const struct tsym_proc_message *event,
-			const struct tsym_read_options *options)
+void tsym_dump_message_text(struct tsym_buffer *out, const struct tsym_message *message,
+			    bool no_secrets)
 {
-	if (!options->describe_json) {
-		put_text(out, 0, "event", event, options->no_env);
-		return;
-	}
+	put_text(out, 0, "event", message, no_secrets);
+}
+
+void tsym_dump_message_json(struct tsym_buffer *out, const struct tsym_message *message,
+			    bool no_secrets)
+{
 	struct tsym_json json = { out };
-	put_json(&json, NULL, event, options->no_env);
+	put_json(&json, NULL, message, no_secrets);
 	tsym_json_end_line(&json);
 }
