@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/format.h"
-#include "harness.h"
+#include "files.h"
 
 static char *scratch;
 

@@ -3,6 +3,7 @@ harness = static_library(
   'files.c',
   'harness.c',
   'naming.c',
+  'support.c',
   'targets/binaries.c',
   'targets/cache.c',
   'targets/names.c',

@@ -5,6 +5,7 @@
 #include "naming.h"
 #include "symbols/answers.h"
 #include "symbols/sources/go_table.h"
+#include "targets/targets.h"
 
 #define STACK_ADDRESS 0x7000
 #define STACK_WORDS 32

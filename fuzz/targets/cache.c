@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "naming.h"
 #include "symbols/tables/cache_dir.h"
+#include "targets/targets.h"
 
 #define TAIL_SIZE 256  // holds the trailer
 #define SAVE_ONE_IN 16 // saving costs more than all the rest

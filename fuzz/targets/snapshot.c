@@ -1,6 +1,7 @@
 // A snapshot or a .pre directory. The first line of each file in the input is its name.
 #include "symbols/snapshot/snapshot.h"
 #include "naming.h"
+#include "targets/targets.h"
 
 static const char *const file_names[] = { "manifest.json", "nm.json", "files.json",
 					  "maps",	   "list",    "headers" };
