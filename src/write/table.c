@@ -1,6 +1,9 @@
 #include "write/table.h"
 
 #include <errno.h>
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
 
 #include "codec/text.h"
 
@@ -9,22 +12,24 @@
 #define WIDEST_PADDING 60
 #define ELLIPSIS "…"
 
-// wcwidth() needs a locale. This knows the main blocks of marks, East Asian scripts and emoji.
+static locale_t utf8_locale; // set once
+
+static void load_utf8_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+// Our text is UTF-8 in any locale. uselocale() changes only this thread's, and it is put back.
 static unsigned character_width(uint32_t character)
 {
-	static const struct {
-		uint32_t first, last, width;
-	} blocks[] = {
-		{ 0x300, 0x36f, 0 },	 { 0x1100, 0x115f, 2 },	  { 0x200b, 0x200d, 0 },
-		{ 0x2e80, 0xa4cf, 2 },	 { 0xac00, 0xd7a3, 2 },	  { 0xf900, 0xfaff, 2 },
-		{ 0xfe00, 0xfe0f, 0 },	 { 0xfe30, 0xfe6f, 2 },	  { 0xff00, 0xff60, 2 },
-		{ 0x1f300, 0x1faff, 2 }, { 0x20000, 0x3fffd, 2 },
-	};
-	for (size_t i = 0; i < TSYM_COUNT_OF(blocks) && character >= blocks[i].first; i++) {
-		if (character <= blocks[i].last)
-			return blocks[i].width;
-	}
-	return 1;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (character < 0x80)
+		return 1;
+	pthread_once(&once, load_utf8_locale);
+	locale_t callers = uselocale(utf8_locale);
+	int width = wcwidth((wchar_t)character);
+	uselocale(callers);
+	return width < 0 ? 1 : (unsigned)width;
 }
 
 size_t tsym_take_columns(struct tsym_span *text, size_t most)

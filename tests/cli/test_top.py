@@ -161,3 +161,13 @@ def test_only_our_own_control_codes_reach_the_terminal():
     lines = on_terminal("top", columns=80, stdin="a\033[2Jb 1\n", NO_COLOR="")
     assert "\033[1mSelf" in lines[2]
     assert lines[3].endswith(r"a\x1b[2Jb")
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8", "xx_XX.absent"])
+@pytest.mark.parametrize("character, width", [("漢", 2), ("✅", 2), ("ก\u0e34", 1), ("é", 1)])
+def test_names_are_cut_by_their_width_in_any_locale(character, width, locale):
+    def shown(name):
+        return on_terminal("top", columns=61, stdin=f"{name * 100} 1\n", LC_ALL=locale)[3]
+
+    room = shown("x").count("x")
+    assert room - 2 * (width - 1) <= shown(character).count(character) * width <= room
