@@ -3,6 +3,7 @@
 
 #include "analyze/view.h"
 #include "base/buffer.h"
+#include "base/pool.h"
 #include "base/reporter.h"
 
 struct tsym_label {
@@ -16,6 +17,7 @@ struct tsym_export {
 	const struct tsym_label *labels;
 	size_t label_count;
 	const struct tsym_reporter *reporter;
+	struct tsym_pool *pool; // may be NULL
 };
 
 struct tsym_export_format {

@@ -10,7 +10,7 @@ static int compare_tracks(const void *left, const void *right)
 struct tsym_error *tsym_tracks_init(struct tsym_tracks *tracks, const struct tsym_export *export)
 {
 	TSYM_TRY(tsym_view_init(&tracks->view, export->profile, export->view_options));
-	TSYM_TRY(tsym_timeline_init(&tracks->timeline, export->profile, NULL));
+	TSYM_TRY(tsym_timeline_init(&tracks->timeline, export->profile, export->pool));
 	TSYM_VECTOR_SORT(&tracks->timeline.tracks, compare_tracks);
 	return NULL;
 }
