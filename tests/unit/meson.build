@@ -10,6 +10,7 @@ unit_tests = [
   'test_demangle',
   'test_protobuf',
   'test_public_api',
+  'test_quantity',
   'test_range_map',
   'test_text',
 ]

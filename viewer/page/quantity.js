@@ -1,23 +1,16 @@
-// Weights as people read them.
+// Weights as people read them: as in src/write/quantity.c, but with separators of thousands.
 
 /** @typedef {import("./profile.js").EventType} EventType */
 
-/** @type {Record<string, { step: number, names: string[] }>} */
-const LADDERS = {
-  nanoseconds: { step: 1000, names: [" ns", " µs", " ms", " s"] },
-  microseconds: { step: 1000, names: [" µs", " ms", " s"] },
-  milliseconds: { step: 1000, names: [" ms", " s"] },
-  bytes: { step: 1024, names: [" B", " KiB", " MiB", " GiB", " TiB"] },
-};
+/** @type {Record<string, number>} */
+const NANOSECONDS = { nanoseconds: 1, microseconds: 1e3, milliseconds: 1e6, seconds: 1e9 };
+const TIMES = { step: 1000, names: [" ns", " µs", " ms", " s"] };
+const SIZES = { step: 1024, names: [" B", " KiB", " MiB", " GiB", " TiB", " PiB"] };
 const COUNTS = { step: 1000, names: ["", "k", "M", "G", "T", "P", "E"] };
-const EXACT_BELOW = 1e6;
+const EXACT_BELOW = 1e5;
+const ROUNDS_TO_FOUR_DIGITS = 999.5;
 
 const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
-const rounded = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
-const threeDigits = new Intl.NumberFormat("en", {
-  minimumSignificantDigits: 3,
-  maximumSignificantDigits: 3,
-});
 
 /**
  * @param {number} number
@@ -28,15 +21,26 @@ export function counted(number, unit) {
 }
 
 /**
+ * Like toFixed(), but a tie goes to the even digit, as in printf().
+ * @param {number} number
+ * @param {number} decimals
+ */
+function fixed(number, decimals) {
+  const isTie = (number * 2 ** (decimals + 1)) % 2 === 1;
+  const below = Math.floor(number * 10 ** decimals);
+  const text = (isTie && below % 2 === 0 ? below / 10 ** decimals : number).toFixed(decimals);
+  return decimals ? text : exact.format(Number(text));
+}
+
+/**
  * @param {number} number
  * @param {typeof COUNTS} ladder
  */
 function onLadder(number, { step, names }) {
   let rung = 0;
-  for (; number >= step && rung + 1 < names.length; rung++) number /= step;
-  return (
-    (rung === 0 && Number.isInteger(number) ? exact : threeDigits).format(number) + names[rung]
-  );
+  for (; number >= ROUNDS_TO_FOUR_DIGITS && rung + 1 < names.length; rung++) number /= step;
+  const decimals = number < 9.995 ? 2 : number < 99.95 ? 1 : 0;
+  return fixed(number, rung === 0 && Number.isInteger(number) ? 0 : decimals) + names[rung];
 }
 
 /**
@@ -47,9 +51,12 @@ function onLadder(number, { step, names }) {
  */
 export function quantity(weight, { unit, decimals }) {
   const number = weight / 10 ** decimals;
-  if (number > 0 && Object.hasOwn(LADDERS, unit)) return onLadder(number, LADDERS[unit]);
+  if (number === 0) return "0";
+  if (Object.hasOwn(NANOSECONDS, unit)) return onLadder(number * NANOSECONDS[unit], TIMES);
+  if (unit === "bytes") return onLadder(number, SIZES);
   if (number >= EXACT_BELOW) return onLadder(number, COUNTS);
-  return (Number.isInteger(weight) ? exact : rounded).format(number);
+  const scale = number < 1 ? 1e6 : 100;
+  return exact.format(Math.round(number * scale) / scale);
 }
 
 /**
@@ -58,7 +65,8 @@ export function quantity(weight, { unit, decimals }) {
  * @returns {string} "1.25 s", or a whole count such as "12,500,250 events".
  */
 export function quantityWithUnit(weight, event) {
-  if (Object.hasOwn(LADDERS, event.unit)) return quantity(weight, event);
+  if (Object.hasOwn(NANOSECONDS, event.unit) || event.unit === "bytes")
+    return quantity(weight, event);
   if (!Number.isInteger(weight)) return `${quantity(weight, event)} ${event.unit}`;
   return counted(weight / 10 ** event.decimals, event.unit);
 }
