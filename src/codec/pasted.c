@@ -11,7 +11,9 @@
 
 #define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 #define DATE "(?:\\d{1,4}[-/.]\\d\\d?[-/.]\\d{1,4}[T _]|(?:[A-Z][a-z]{2},? )?" MONTH " +\\d\\d? )"
-#define CLOCK "\\d\\d?:\\d\\d:\\d\\d(?:[.,:]\\d+)?(?:Z| ?[-+]\\d\\d:?\\d\\d| UTC| GMT| [AP]M)?"
+#define CLOCK                                                                                      \
+	"\\d\\d?:\\d\\d:\\d\\d(?:[.,:]\\d+)?(?:Z| ?[-+]\\d\\d:?\\d\\d|(?: [AP]M)? [A-Z]{3,4} "     \
+	"20\\d\\d| UTC| GMT| [AP]M)?"
 #define LEVEL "(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR)"
 #define END "(?:[ \\t]|$)"
 
@@ -28,6 +30,8 @@ static const char *const prefix_patterns[] = {
 	"(?:" DATE "?" CLOCK "(?: std(?:out|err) F| \\d\\d[OE](?=[ +])| -(?= [A-Za-z]))?|"
 	"\\[(?![-\\d: ]+\\.\\d{9}\\])(?:" DATE "?" CLOCK "(?: " LEVEL ")?| *\\d+\\.\\d+)\\]|"
 	"\\d{10}\\.\\d+(?= ))(?::| \\|)?" END,
+	// glog's level, date, time, thread and source line
+	("[ \\t]*[IWEF]\\d{4,8} " CLOCK " +\\d+ \\S+:\\d+\\]" END),
 	// A level, a tag such as "[pod/web]", or a program and its PID
 	"[ \\t]*(?:" LEVEL
 	"(?::| -)?|\\[[-\\w/.:@]*[A-Za-z][-\\w/.:@]* *\\]:?|[-\\w.]+\\[\\d+\\]:)" END,
@@ -37,7 +41,7 @@ static const char *const prefix_patterns[] = {
 	" *\\d+\\t",
 };
 
-#define FIRST_LIKE_A_NAME 3 // this and later patterns could be the start of a thread's name
+#define FIRST_LIKE_A_NAME 4 // this and later patterns could be the start of a thread's name
 #define PATTERN_COUNT TSYM_COUNT_OF(prefix_patterns)
 
 struct tsym_pasted {
@@ -108,6 +112,20 @@ bool tsym_is_sentence(struct tsym_span text)
 		plain_words += is_plain_word(word);
 	}
 	return words >= SHORTEST_SENTENCE && 2 * plain_words > words && !has_marks_of_code(text);
+}
+
+bool tsym_has_time_of_day(struct tsym_span text)
+{
+	static const char shape[] = "0:00:00";
+	for (size_t start = 0; start + strlen(shape) <= text.size; start++) {
+		const char *here = text.data + start;
+		size_t i = 0;
+		while (shape[i] && (shape[i] == ':' ? here[i] == ':' : tsym_is_digit(here[i])))
+			i++;
+		if (!shape[i])
+			return true;
+	}
+	return false;
 }
 
 static bool is_fence(struct tsym_span line)
@@ -210,7 +228,8 @@ static void choose_voters(struct voters *voters, struct tsym_span head)
 	size_t step = head.size / MOST_VOTERS;
 	while (head.size && voters->count < TSYM_COUNT_OF(voters->lines)) {
 		struct tsym_span rest = head, line = take_line(&rest);
-		if (tsym_span_trim(line).size && !is_fence(line)) {
+		if (tsym_span_trim(line).size && !is_fence(line) &&
+		    !tsym_is_sentence(tsym_span_head(line, LONGEST_PREFIX))) {
 			voters->lines[voters->count++] = tsym_span_head(line, LONGEST_PREFIX);
 			rest = tsym_span_skip(head, TSYM_MAX(line.size, step));
 			tsym_span_take_until(&rest, '\n');
@@ -232,15 +251,18 @@ static struct tsym_error *vote(struct tsym_pasted *pasted, const struct voters *
 		TSYM_TRY(take_prefix(pasted, pattern, &rests[i]));
 		is_seen |= rests[i].size < voters->lines[i].size;
 	}
-	size_t with = 0, without = 0;
+	size_t with = 0, without = 0, seen_with = 0;
 	for (size_t i = 0; is_seen && i < voters->count; i++) {
 		uint64_t number;
 		struct tsym_span rest = tsym_span_trim(rests[i]);
+		seen_with += rests[i].size < voters->lines[i].size;
 		if (rest.size == 0 || tsym_parse_decimal(rest, &number) || tsym_is_sentence(rest))
 			continue;
 		with += rests[i].size < voters->lines[i].size;
 		without += rests[i].size == voters->lines[i].size;
 	}
+	if (with + without == 0 && seen_with == voters->count && pattern < FIRST_LIKE_A_NAME)
+		with = seen_with;
 	bool may_be_name = pattern >= FIRST_LIKE_A_NAME && pasted->prefix_count == 0;
 	*ret = may_be_name ? with > 1 && with > 2 * without : with > 0 && with >= without;
 	return NULL;

@@ -28,3 +28,5 @@ TSYM_CHECK struct tsym_error *tsym_pasted_restore(struct tsym_pasted *pasted,
 
 // Whether it reads as a message to people, and not as the name of a function.
 bool tsym_is_sentence(struct tsym_span text);
+// Whether it has the likes of "9:41:07" in it.
+bool tsym_has_time_of_day(struct tsym_span text);

@@ -35,11 +35,29 @@ static void put_stand_in(struct tsym_buffer *out, const struct tsym_text_frame *
 	}
 }
 
+static struct tsym_error *add_place_in_build(struct tsym_profile *profile,
+					     const struct tsym_text_frame *frame, uint32_t *ret)
+{
+	struct tsym_module_spec spec = { .kind = TSYM_MODULE_FILE,
+					 .address_kind = TSYM_ADDRESS_FILE_OFFSET,
+					 .pid = TSYM_NO_PID };
+	uint32_t module = TSYM_NO_MODULE;
+	if (tsym_build_id_parse(frame->module, &spec.build_id)) {
+		struct tsym_build_id_text name = tsym_build_id_hex(&spec.build_id);
+		spec.path = name.text;
+		TSYM_TRY(tsym_profile_add_module(profile, &spec, &module));
+	}
+	return tsym_profile_add_address(profile, module, frame->place, ret);
+}
+
 struct tsym_error *tsym_text_frame_add(struct tsym_profile *profile,
 				       const struct tsym_text_frame *frame,
 				       const struct tsym_named_line *inlined, size_t inlined_count,
 				       uint32_t *ret)
 {
+	if (frame->place_kind == TSYM_PLACE_IN_BUILD)
+		return add_place_in_build(profile, frame, ret);
+
 	struct tsym_named_line own = frame->line;
 	struct tsym_named_location named = { .lines = &own,
 					     .line_count = 1,
@@ -120,17 +138,29 @@ bool tsym_take_module_suffix(struct tsym_span *text, struct tsym_span *ret)
 	return true;
 }
 
+// async-profiler marks interpreted code with 0 and that of C1 with 1. A waker's frames have w.
 bool tsym_take_frame_mark(struct tsym_span *text, struct tsym_text_frame *frame)
 {
 	if (tsym_span_take_suffix(text, "_[k]"))
 		frame->flags |= TSYM_LOCATION_KERNEL;
-	else if (tsym_span_take_suffix(text, "_[j]"))
+	else if (tsym_span_take_suffix(text, "_[j]") || tsym_span_take_suffix(text, "_[1]"))
 		frame->flags |= TSYM_LOCATION_JIT;
 	else if (tsym_span_take_suffix(text, "_[i]"))
 		frame->line.inlined = true;
 	else
-		return false;
+		return tsym_span_take_suffix(text, "_[0]") || tsym_span_take_suffix(text, "_[w]");
 	return true;
+}
+
+struct tsym_span tsym_without_python_quotes(struct tsym_span text)
+{
+	struct tsym_span inside = text;
+	if (tsym_span_take_prefix(&inside, "b'") && tsym_span_take_suffix(&inside, "'"))
+		return inside;
+	inside = text;
+	bool is_quoted =
+		tsym_span_take_prefix(&inside, "b\"") && tsym_span_take_suffix(&inside, "\"");
+	return is_quoted ? inside : text;
 }
 
 struct tsym_span tsym_take_last_word(struct tsym_span *text)

@@ -12,11 +12,17 @@ struct tsym_text_frame {
 	unsigned flags;		     // enum tsym_location_flag
 
 	// What keeps a frame with no name apart from others.
-	enum { TSYM_PLACE_UNKNOWN, TSYM_PLACE_OFFSET, TSYM_PLACE_ADDRESS } place_kind;
+	enum {
+		TSYM_PLACE_UNKNOWN,
+		TSYM_PLACE_OFFSET,
+		TSYM_PLACE_ADDRESS,
+		TSYM_PLACE_IN_BUILD, // an offset in the file whose build ID is `module`
+	} place_kind;
 	uint64_t place;
 };
 
 // With no name, the frame becomes "MODULE+0xOFFSET", "0xADDRESS", "[MODULE]" or "[unknown]".
+// One that is placed in a build is left for the pipeline to name.
 // `inlined` are the calls that were inlined into it, innermost first.
 TSYM_CHECK struct tsym_error *tsym_text_frame_add(struct tsym_profile *profile,
 						  const struct tsym_text_frame *frame,
@@ -31,10 +37,13 @@ TSYM_CHECK struct tsym_error *tsym_text_frame_add_unknown(struct tsym_profile *p
 bool tsym_take_offset_suffix(struct tsym_span *text, uint64_t *ret);
 // " (/path/of/module)", as perf and bpftrace print it. Both name and path may hold brackets.
 bool tsym_take_module_suffix(struct tsym_span *text, struct tsym_span *ret);
-// "_[k]", "_[j]" or "_[i]", which it notes in `frame`.
+// "_[k]", "_[j]", "_[i]" or their like, which it notes in `frame`.
 bool tsym_take_frame_mark(struct tsym_span *text, struct tsym_text_frame *frame);
 // The last word, and the blanks before it. Returns an empty span if there is none.
 struct tsym_span tsym_take_last_word(struct tsym_span *text);
+
+// What is inside b'...', as Python prints the bytes of a name. Other text stays as it is.
+struct tsym_span tsym_without_python_quotes(struct tsym_span text);
 
 // "FILE:NUMBER"
 bool tsym_parse_source_line(struct tsym_span text, struct tsym_named_line *line);

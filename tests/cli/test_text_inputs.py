@@ -79,6 +79,11 @@ def prefixed(prefix):
 
 
 PASTED = {
+    "indented": lambda text: "Here is the output:\n\n" + prefixed("    ")(text),
+    "indented by a tab": prefixed("\t"),
+    "in a list": prefixed(" " * 11),
+    "glog": prefixed("I0301 10:00:00.{:06}    4242 main.cc:12] "),
+    "date": prefixed("Sun Mar  1 10:00:00 UTC 2026 "),
     "mail": lambda text: "On Monday you wrote:\n" + prefixed("> > ")(text),
     "fences": lambda text: f"It is slow here:\n```text\n{text}```\n",
     "Jira": lambda text: f"{{noformat}}\n{text}{{noformat}}\n",
@@ -110,7 +115,7 @@ def test_what_a_ticket_or_a_log_adds_changes_nothing(name, way):
     assert fold_cleanly(PASTED[way](text)) == expected
 
 
-@pytest.mark.parametrize("way", ["GitHub", "Jenkins", "Compose", "mail"])
+@pytest.mark.parametrize("way", ["GitHub", "Jenkins", "Compose", "mail", "indented"])
 @pytest.mark.parametrize("path, command", [
     (RECORDED / "lttng-ust/ust-pie.bt2.txt", ["dump", "--sysroot", SYSROOT]),
     (Path("/proc/self/maps"), ["dump"]),
@@ -119,6 +124,27 @@ def test_it_changes_nothing_in_text_with_addresses(path, command, way):
     text = path.read_text()
     assert (run(*command, "--strict", "-", stdin=PASTED[way](text)).stdout
             == run(*command, "-", stdin=text).stdout != "")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("way", ["GitHub", "mail"])
+@pytest.mark.parametrize("message", ["Process exited with code 1", "Run `make test` to see it"])
+def test_a_message_is_never_a_name(name, way, message):
+    """Wherever it stands, it is reported or changes nothing."""
+    text, expected = FORMATS[name]
+    lines = text.splitlines(True)
+    for index in range(len(lines) + 1):
+        log = "".join([*lines[:index], message + "\n", *lines[index:]])
+        done = run("fold", "-", stdin=PASTED[way](log))
+        assert message[:7] not in done.stdout
+        assert parse_folded(done.stdout) == expected or ": line " in done.stderr
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_trace_is_found_amid_a_long_log(name):
+    text, expected = FORMATS[name]
+    noise = "".join(f"Compiling part {number} of the program\n" for number in range(300))
+    assert fold("-", stdin=PASTED["GitHub"](f"{noise}\n{text}\n{noise}")) == expected
 
 
 def test_a_long_log_is_restored_to_its_end():

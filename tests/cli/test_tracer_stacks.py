@@ -1,6 +1,10 @@
 """Reading the stacks of DTrace, bpftrace and BCC. The layouts follow those tools' print calls."""
 
+import json
+import re
+
 import pytest
+from support import run, tool
 from support.text import fold_cleanly, fold_damaged, refusal, stacks
 
 HEADING = ("CPU     ID                    FUNCTION:NAME\n"
@@ -221,3 +225,161 @@ def test_bcc_stack_with_no_count_is_not_joined_to_the_next():
 def test_memleak_is_refused_by_name():
     assert "memleak" in refusal("[11:16:33] Top 2 stacks with outstanding allocations:\n"
                                 "\t80 bytes in 5 allocations from stack\n\t\tmain+0x6d [app]\n")
+
+
+def entry(name, value, key=""):
+    return f"@[\n    {name}+1\n    main+2\n{key}]: {value}\n"
+
+
+def row(name, value):
+    return frames(f"app`{name}+0x1", "app`main+0x2") + count(value)
+
+
+BCC_STACK = "    f\n    main\n    -                app (1)\n        5\n"
+
+
+def lost_samples(text):
+    return json.loads(run("doctor", "--json", "-", stdin=text).stdout)["lost"]["count"]
+
+
+@pytest.mark.parametrize("text, message, lost", [
+    (entry("f", 5), "Lost 42 events", 42),
+    (entry("f", 5), "Lost 40 events\nWARNING: Total lost event count: 42", 42),
+    (entry("f", 5), "stdin:1:9-20: WARNING: Map full; can't update element. Try increasing", 1),
+    (BCC_STACK, "Possibly lost 7 samples", 7),
+    (row("f", 5), "dtrace: 12 aggregation drops on CPU 3\ndtrace: 1 drop on CPU 0", 13),
+    (row("f", 5), "dtrace: [DTRACEDROP_DYNDIRTY] 9 dynamic variable drops with non-empty", 9),
+    (row("f", 5), "dtrace: error on enabled probe ID 1 (ID 7: a:b:c:d): invalid address", 1),
+    ("main;f 5\n", "dtrace: 12 drops on CPU 3", 12),
+], ids=lambda value: str(value)[:24])
+def test_losses_count_wherever_they_stand(text, message, lost):
+    lines = text.splitlines(True)
+    for index in range(len(lines) + 1):
+        log = "".join([*lines[:index], message + "\n", *lines[index:]])
+        assert fold_cleanly(log) == fold_cleanly(text)
+        assert lost_samples(log) == lost
+
+
+def test_dtrace_message_may_break_into_a_line():
+    text = HEADING + row("function", 5).replace("func", "funcdtrace: 3 drops on CPU 1\n")
+    assert fold_cleanly(text) == stacks("main;function 5")
+    assert lost_samples(text) == 3
+
+
+@pytest.mark.parametrize("text, indent", [(entry("f", 5), 4), (BCC_STACK, 4), (row("f", 5), 14)],
+                         ids=["bpftrace", "bcc", "dtrace"])
+def test_a_sentence_among_the_frames_is_reported(text, indent):
+    found, messages = fold_damaged(
+        re.sub(r"(?m)^(?=.*main)", " " * indent + "Connection to host closed.\n", text))
+    assert found == fold_cleanly(text)
+    assert "Connection to host closed" in messages
+
+
+@pytest.mark.parametrize("name", [
+    "non-virtual thunk to A::f", "Builtin: A builtin from the snapshot",
+    "JS:*get the thing /a.js:1", "TLS init function for x", "Face draw<int>",
+])
+def test_a_name_of_several_words_is_a_frame(name):
+    assert fold_cleanly(BCC_STACK.replace("f", name, 1), "--full-names") == stacks(
+        f"app;main;{name} 5")
+
+
+@pytest.mark.parametrize("before, after, thread", [
+    ("{ .comm = app, .stack = ", " }", "app"),
+    ("{ .stack = ", ", .task = { .pid = 7, .comm = (sd-pam) } }", "7 (sd-pam)"),
+    ("app, (1, ", ")", "app 1"),
+    ("((", ", 1), (sd-pam)), 2", "1 (sd-pam) 2"),
+])
+def test_bpftrace_records_and_tuples(before, after, thread):
+    text = f"@[{before}\n        f+12\n        main+4\n{after}]: 7\n"
+    assert fold_cleanly(text) == stacks(f"{thread};main;f 7")
+
+
+@pytest.mark.parametrize("lines, expected", [
+    (["f+1", "<unwind failure>"], "[truncated];f"),
+    (["f+1", "...", "main+2"], "main;[unknown];f"),
+    (["a01136", "ffffffff81000100"], "0xffffffff81000100;0xa01136"),
+    (["\t401136 f (inlined)", "\t401136 g+6 (/a (deleted))", "\t7f00 0x7f00 ([unknown])"],
+     "0x7f00;g;f"),
+    (["[inlined] f@/go/x@v1.2/a.go:3", "memcpy@plt+4@/go/x@v1.2/a.go:9"], "memcpy@plt;f"),
+    (["f+1"] * 127, "[truncated]" + ";f" * 127),
+], ids=["unwinder", "elision", "raw", "perf", "at signs", "depth limit"])
+def test_bpftrace_frames(lines, expected):
+    assert fold_cleanly("@[\n" + "\n".join(lines) + "\n]: 1\n") == stacks(f"{expected} 1")
+
+
+@pytest.mark.parametrize("build_id", ["0123456789abcdef" * 2 + "01234567", "0123456789abcdef"])
+def test_bpftrace_build_ids_are_named(tmp_path, build_id):
+    """The caller's address is the first byte after its function, as after a call that never
+    returns. The kernel pads a short ID with zeros."""
+    (tmp_path / "a.s").write_text("".join(
+        f".type {name},%function\n{name}: .zero 16\n.size {name},16\n" for name in "fgh"))
+    path = tmp_path / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
+    path.parent.mkdir(parents=True)
+    tool("gcc", "-shared", "-nostdlib", f"-Wl,--build-id=0x{build_id}", tmp_path / "a.s",
+         "-o", path)
+    start = int(re.search(r"\.text +PROGBITS +\w+ (\w+)", tool("readelf", "-SW", path))[1], 16)
+    padded = build_id.ljust(40, "0")
+    text = f"@[\n{padded} {start:#x}\n{padded} {start + 32:#x}\n7f0012345678\n]: 5\n"
+    assert fold_cleanly(text, "--debug-dir", tmp_path) == stacks("0x7f0012345678;g;f 5")
+    assert "g;f" not in run("fold", "-", stdin=text).stdout
+
+
+TICK = HEADING.splitlines(True)[1]
+PRINTERS = {
+    "bpftrace": lambda report: "".join(entry(*pair) for pair in report.items()) + "\n",
+    "dtrace": lambda report: TICK + "".join(row(*pair) for pair in report.items()),
+    "dtrace -q": lambda report: "\n10:00:00\n" + "".join(row(*pair) for pair in report.items()),
+}
+
+
+@pytest.mark.parametrize("printer", PRINTERS)
+@pytest.mark.parametrize("reports", [
+    [{"f": 2, "g": 5}, {"g": 3, "f": 4}],
+    [{"f": 2, "g": 5}, {"h": 1, "g": 6}],
+], ids=["a value falls", "a stack vanishes"])
+def test_reports_of_a_cleared_map_add_up(printer, reports):
+    assert fold_cleanly("".join(map(PRINTERS[printer], reports))) == stacks(
+        *(f"main;{name} {value}" for report in reports for name, value in report.items()))
+
+
+@pytest.mark.parametrize("printer", PRINTERS)
+@pytest.mark.parametrize("reports", [
+    [{"f": 2, "g": 5}, {"h": 1, "f": 4, "g": 9}],
+    [{"f": 2}, {"f": 4}],
+    [{"f": 2, "g": 5}] * 2,
+    [dict(zip("abcde", range(2, 7))), dict(zip("xbcde", range(4, 9)))],
+], ids=["growing", "one stack", "printed twice", "top five"])
+def test_reports_that_may_repeat_each_other_are_refused(printer, reports):
+    assert "more than once" in refusal("".join(map(PRINTERS[printer], reports)))
+
+
+@pytest.mark.parametrize("text", [
+    entry("f", 2) + entry("f", 5),
+    row("f", 2) + row("f", 5),
+    "Attached 1 probe\n" + entry("f", 2) + "Attached 1 probe\n" + entry("f", 5),
+], ids=["two processes", "two processes in DTrace", "two runs"])
+def test_equal_stacks_that_are_no_repeat_add_up(text):
+    assert fold_cleanly(text) == stacks("main;f 7")
+
+
+@pytest.mark.parametrize("text", [
+    row("f", 2) + row("g", 5) + row("h", 1) + row("i", 4096),
+    row("f", 4096) + row("f", 1),
+    "Reads:\n" + row("f", 2) + "Bytes:\n" + row("g", 4096),
+    row("f", 2) + NAME + row("g", 4096),
+], ids=["sorted twice", "the same stacks", "headings", "other keys"])
+def test_dtrace_aggregations_are_not_added_up(text):
+    assert "unlike things" in refusal(HEADING + text)
+
+
+def test_libbpf_tools_wakeuptime():
+    text = (f"Tracing blocked time (us) by kernel stack\n\n\t{'target:':16} sshd\n"
+            "\tffffffff81000010 pollwake\n\tffffffffc0000020 Unknown\n"
+            f"\t{'waker:':>16} kworker/0:1\n\t500\n")
+    assert fold_cleanly(text) == stacks("kworker/0:1;[unknown];pollwake;sshd 500")
+
+
+def test_libbpf_tools_without_the_symbols_of_a_process():
+    text = BCC_STACK.replace("    main\n", "    unknown\nfailed to get syms\n")
+    assert fold_cleanly(text) == stacks("app;[truncated];[unknown];f 5")

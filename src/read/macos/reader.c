@@ -48,7 +48,8 @@ static enum tsym_match probe(const struct tsym_probe *head)
 		if (after_graph_title && tsym_is_digit(line.data[0]) &&
 		    tsym_span_find(line, "Thread"))
 			return TSYM_MATCH_CERTAIN;
-		after_graph_title = tsym_macos_line_opens_graph(line);
+		after_graph_title = tsym_macos_line_opens_graph(line) ||
+				    (after_graph_title && !tsym_is_digit(line.data[0]));
 		has_heading |= tsym_macos_line_shows_spindump(line) ||
 			       (tsym_span_starts_with(line, "Analysis of sampling ") &&
 				tsym_span_find(line, "(pid "));

@@ -3,12 +3,14 @@
 #include "read/tracers/stack.h"
 
 #define MOST_PROBED_LINES 5000
+#define TASK_INDENT 4
+#define MISSED_USER_STACK "[Missed User Stack]"
 
 struct bcc {
 	struct tsym_tracer_stack stack;
-	struct tsym_record record; // the task and the truncation of the stack being read
+	struct tsym_record record; // the task of the stack being read
 	bool counts_time;
-	bool has_stacks;
+	bool has_banner, has_stacks;
 };
 
 // " [libc.so.6]"
@@ -49,14 +51,6 @@ static void take_frame_number(struct tsym_span *text)
 		*text = rest;
 }
 
-// Some tools print a name as Python's b'NAME'.
-static struct tsym_span unquoted(struct tsym_span text)
-{
-	if (tsym_span_ends_with(text, "'") && tsym_span_take_prefix(&text, "b'"))
-		tsym_span_take_suffix(&text, "'");
-	return text;
-}
-
 // "[ADDRESS] NAME[+0x1f] [[MODULE]]", or from libbpf-tools with -v
 // "[#3] ADDRESS [NAME+0x1f] [(MODULE+0x2f)]"
 static struct tsym_text_frame parse_frame(struct tsym_span text)
@@ -64,7 +58,7 @@ static struct tsym_text_frame parse_frame(struct tsym_span text)
 	struct tsym_text_frame frame = { 0 };
 	take_frame_number(&text);
 	tsym_tracer_frame_take_address(&frame, &text);
-	text = unquoted(text);
+	text = tsym_without_python_quotes(text);
 	tsym_take_frame_mark(&text, &frame);
 	take_module(&text, &frame);
 	take_place_in_module(&text, &frame);
@@ -72,7 +66,10 @@ static struct tsym_text_frame parse_frame(struct tsym_span text)
 	tsym_take_offset_suffix(&text, &offset);
 	if (tsym_span_is(text, "[Missed Kernel Stack]"))
 		frame.flags |= TSYM_LOCATION_KERNEL;
-	tsym_tracer_frame_set_symbol(&frame, text);
+	if (tsym_span_starts_with(text, MISSED_USER_STACK)) // offwaketime adds an error number
+		text = TSYM_SPAN(MISSED_USER_STACK);
+	if (!tsym_span_is(text, "unknown") && !tsym_span_is(text, "Unknown"))
+		tsym_tracer_frame_set_symbol(&frame, text);
 	return frame;
 }
 
@@ -97,14 +94,14 @@ static bool take_task(struct tsym_span *text, int32_t *ret)
 	bool found = tsym_span_take_prefix(&rest, "-  ") ? take_pid(&rest, "(", ")", ret)
 							 : take_pid(&rest, "[", "]", ret);
 	if (found)
-		*text = unquoted(tsym_span_trim(rest));
+		*text = tsym_without_python_quotes(tsym_span_trim(rest));
 	return found;
 }
 
 // "waker:   NAME [PID]" or "target:   NAME [PID]". Leaves the name.
 static bool take_role(struct tsym_span *text, int32_t *ret)
 {
-	if (!tsym_span_take_prefix(text, "waker:  ") && !tsym_span_take_prefix(text, "target:  "))
+	if (!tsym_span_take_prefix(text, "waker: ") && !tsym_span_take_prefix(text, "target: "))
 		return false;
 	*text = tsym_span_trim(*text);
 	struct tsym_span name = *text;
@@ -148,6 +145,12 @@ static struct tsym_error *add_role(struct bcc *bcc, struct tsym_span name, int32
 	return NULL;
 }
 
+static bool is_message(struct tsym_span text)
+{
+	int32_t pid;
+	return tsym_is_sentence(text) && !take_task(&text, &pid) && !take_role(&text, &pid);
+}
+
 static struct tsym_error *take_indented(struct bcc *bcc, struct tsym_span text)
 {
 	struct tsym_tracer_stack *stack = &bcc->stack;
@@ -155,6 +158,13 @@ static struct tsym_error *take_indented(struct bcc *bcc, struct tsym_span text)
 	int32_t pid = TSYM_NO_PID;
 	if (tsym_parse_decimal(text, &value))
 		return emit(bcc, value);
+	if (is_message(text)) {
+		bool is_title = !bcc->has_banner && !bcc->has_stacks &&
+				!tsym_tracer_stack_has_frames(stack);
+		return is_title ? NULL
+				: tsym_text_skip_line(stack->text, "expected a frame or a count",
+						      text);
+	}
 	if (stack->key.size) { // the task is the last line before the count
 		tsym_tracer_stack_abandon(stack);
 		bcc->record = tsym_text_sample(0, 0);
@@ -169,8 +179,8 @@ static struct tsym_error *take_indented(struct bcc *bcc, struct tsym_span text)
 		if (stack->keeps_order && tsym_span_find(text, " "))
 			return tsym_tracer_stack_add_frame(stack, TSYM_SPAN("--"));
 		tsym_tracer_stack_end_part(stack);
-	} else if (tsym_span_starts_with(text, "[Missed User Stack]") && !stack->keeps_order) {
-		bcc->record.sample.truncation = TSYM_TRUNCATION_USER_PART_LOST;
+	} else if (tsym_span_starts_with(text, MISSED_USER_STACK) && !stack->keeps_order) {
+		stack->truncation = TSYM_TRUNCATION_USER_PART_LOST;
 	} else {
 		return tsym_tracer_stack_add_frame(stack, text);
 	}
@@ -195,6 +205,10 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	struct tsym_text_reader *text = bcc->stack.text;
 	line = tsym_span_trim_end(line);
 	tsym_span_take_prefix(&line, "^C");
+	bool is_loss;
+	TSYM_TRY(tsym_tracer_take_loss(&bcc->stack.losses, text, line, &is_loss));
+	if (is_loss)
+		return NULL;
 	if (tsym_indent_of(line) > 0)
 		return take_indented(bcc, tsym_span_trim_start(line));
 
@@ -203,7 +217,10 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 					      "each other and cannot be added up");
 	if (is_banner(line)) {
 		tsym_tracer_stack_clear(&bcc->stack); // an indented title
+		bcc->has_banner = true;
 		bcc->counts_time = tsym_span_find(line, "(us)");
+	} else if (tsym_span_is(line, "failed to get syms")) { // in place of the user's frames
+		bcc->stack.truncation = TSYM_TRUNCATION_USER_PART_LOST;
 	} else if (tsym_span_starts_with(line, "WARNING: ")) {
 		tsym_text_skip_line(text, "the tool warned", line);
 	} else if (line.size && tsym_tracer_stack_has_frames(&bcc->stack)) {
@@ -212,9 +229,24 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	return NULL;
 }
 
+static bool find_indent(struct tsym_span line, size_t *ret)
+{
+	struct tsym_span text = tsym_span_trim(line);
+	size_t indent = tsym_indent_of(line);
+	int32_t pid;
+	if (is_banner(text) || shows_memleak(text))
+		*ret = indent;
+	else if (tsym_span_starts_with(text, "-  ") && take_task(&text, &pid))
+		*ret = indent - TSYM_MIN(indent, TASK_INDENT);
+	else
+		return false;
+	return true;
+}
+
 static struct tsym_error *read_lines(struct bcc *bcc)
 {
 	struct tsym_text_reader *text = bcc->stack.text;
+	text->lines.find_indent = find_indent;
 	TSYM_TRY(tsym_text_each_line(text, take_line, bcc));
 	tsym_tracer_stack_abandon(&bcc->stack);
 	tsym_text_finish(text);
@@ -224,21 +256,24 @@ static struct tsym_error *read_lines(struct bcc *bcc)
 static struct tsym_error *read_bcc(const struct tsym_reading *reading)
 {
 	TSYM_SCOPED(tsym_text_reader) text = tsym_text_reader_over(reading);
-	struct bcc bcc = { .stack = { .text = &text, .parse = parse_frame },
+	struct bcc bcc = { .stack = { .text = &text,
+				      .parse = parse_frame,
+				      .depth_limit = TSYM_BPF_DEPTH_LIMIT },
 			   .record = tsym_text_sample(0, 0) };
 	struct tsym_error *err = read_lines(&bcc);
 	tsym_tracer_stack_deinit(&bcc.stack);
 	return err;
 }
 
-// Without its banner, stackcount shows only by its indentation: 2 for frames and 4 for counts.
+// Without its banner, stackcount shows only by its indentation: 2 for frames, and 2 more for
+// counts.
 static enum tsym_match probe(const struct tsym_probe *head)
 {
 	enum tsym_match match = TSYM_MATCH_NONE;
 	struct tsym_span text = head->text, before = { 0 };
 	for (size_t lines = 0; text.size && lines < MOST_PROBED_LINES; lines++) {
 		struct tsym_span line = tsym_span_trim_end(tsym_span_take_until(&text, '\n'));
-		if (is_banner(line) || shows_memleak(line))
+		if (is_banner(tsym_span_trim_start(line)) || shows_memleak(line))
 			return TSYM_MATCH_LIKELY;
 		uint64_t value;
 		int32_t pid;
@@ -247,11 +282,12 @@ static enum tsym_match probe(const struct tsym_probe *head)
 			struct tsym_span last = tsym_span_trim_start(before);
 			if (take_role(&last, &pid) || take_task(&last, &pid))
 				return TSYM_MATCH_LIKELY;
-			if (tsym_indent_of(before) == 2 && tsym_indent_of(line) == 4 &&
-			    !tsym_span_find(last, " "))
+			if (tsym_indent_of(before) >= 2 &&
+			    tsym_indent_of(line) == tsym_indent_of(before) + 2 &&
+			    !tsym_span_ends_with(last, ":") && !tsym_span_find(last, " "))
 				match = TSYM_MATCH_POSSIBLE;
 		}
-		before = line.size ? line : before;
+		before = tsym_indent_of(line) ? line : before;
 	}
 	return match;
 }

@@ -3,6 +3,7 @@
 #include "read/tracers/stack.h"
 
 // Frames are indented by 14 unless the script says otherwise, and other keys by 2.
+#define USUAL_FRAME_INDENT 14
 #define FRAME_INDENT 10
 #define KEY_INDENT 2
 #define INTEGER_KEY_WIDTH 9
@@ -20,7 +21,13 @@ struct dtrace {
 	enum line_kind last_line;
 	struct tsym_buffer undecided; // a FRAMELESS line, until the next shows what it is
 	bool after_probe_line;
-	bool stack_is_traced; // it follows the line of its probe, and stands for one firing
+	bool stack_is_traced;	   // it follows the line of its probe, and stands for one firing
+	struct tsym_buffer broken; // the start of a line that a message broke into
+
+	struct tsym_tracer_reports reports;
+	enum tsym_row_gap gap; // since the last row
+	bool rows_have_keys;
+	uint64_t heading; // a hash of the last one that the script printed
 };
 
 static bool is_kernel_module(struct tsym_span module)
@@ -48,12 +55,17 @@ static struct tsym_text_frame parse_frame(struct tsym_span text)
 	return frame;
 }
 
+// Prose has backquotes too, but in pairs, and is not indented as far.
 static bool is_frame(struct tsym_span line)
 {
 	struct tsym_span text = tsym_span_trim_start(line);
 	uint64_t address;
-	return tsym_span_find(text, "`") ||
-	       (text.size > 2 && (text.data[1] | 0x20) == 'x' && tsym_parse_hex(text, &address));
+	if (!tsym_span_find(text, "`"))
+		return text.size > 2 && (text.data[1] | 0x20) == 'x' &&
+		       tsym_parse_hex(text, &address);
+	struct tsym_span module = tsym_span_take_until(&text, '`');
+	return tsym_indent_of(line) >= FRAME_INDENT ||
+	       (module.size && !tsym_span_ends_with(module, " ") && !tsym_span_find(text, "`"));
 }
 
 // func() and its like print a key as a frame is printed, but padded and less indented.
@@ -89,7 +101,24 @@ static bool is_probe_line(struct tsym_span line)
 	       tsym_span_find(tsym_span_take_word(&line), ":");
 }
 
-static struct tsym_error *emit(struct dtrace *dtrace, uint64_t count)
+static void note_gap(struct dtrace *dtrace, enum tsym_row_gap gap)
+{
+	dtrace->gap = TSYM_MAX(dtrace->gap, gap);
+}
+
+static struct tsym_error *add_row(struct dtrace *dtrace, uint64_t count)
+{
+	bool has_keys = dtrace->stack.key.size > 0;
+	if (has_keys != dtrace->rows_have_keys)
+		note_gap(dtrace, TSYM_GAP_HEADING);
+	dtrace->rows_have_keys = has_keys;
+	enum tsym_row_gap gap = dtrace->gap;
+	dtrace->gap = TSYM_GAP_NONE;
+	return tsym_tracer_reports_add(&dtrace->reports, gap,
+				       tsym_tracer_stack_row(&dtrace->stack, count));
+}
+
+static struct tsym_error *emit_stack(struct dtrace *dtrace, uint64_t count)
 {
 	struct tsym_record record = tsym_text_sample(dtrace->event, count);
 	dtrace->stack_is_traced = false;
@@ -98,10 +127,17 @@ static struct tsym_error *emit(struct dtrace *dtrace, uint64_t count)
 	return tsym_tracer_stack_emit(&dtrace->stack, &record);
 }
 
+static struct tsym_error *emit(struct dtrace *dtrace, uint64_t count)
+{
+	if (tsym_tracer_stack_has_frames(&dtrace->stack))
+		TSYM_TRY(add_row(dtrace, count));
+	return emit_stack(dtrace, count);
+}
+
 static struct tsym_error *end_stack_without_count(struct dtrace *dtrace)
 {
 	if (dtrace->stack_is_traced)
-		return emit(dtrace, 1);
+		return emit_stack(dtrace, 1);
 	tsym_tracer_stack_abandon(&dtrace->stack);
 	dtrace->key_lines = 0;
 	return NULL;
@@ -120,7 +156,7 @@ static bool is_key_with_count(const struct dtrace *dtrace, struct tsym_span line
 			      struct tsym_span *key_ret, uint64_t *count_ret)
 {
 	*key_ret = line;
-	return tsym_tracer_stack_has_frames(&dtrace->stack) &&
+	return tsym_tracer_stack_has_frames(&dtrace->stack) && tsym_indent_of(line) > 0 &&
 	       tsym_parse_decimal(tsym_take_last_word(key_ret), count_ret) &&
 	       line.data[key_ret->size + 1] == ' ';
 }
@@ -147,6 +183,37 @@ static bool is_count(const struct dtrace *dtrace, struct tsym_span line, uint64_
 	       (tsym_tracer_stack_has_frames(&dtrace->stack) || line.size != INTEGER_KEY_WIDTH);
 }
 
+// Scripts print times and headings of their own, and DTrace its messages.
+static void take_unindented(struct dtrace *dtrace, struct tsym_span line)
+{
+	if (tsym_tracer_stack_has_frames(&dtrace->stack)) {
+		tsym_text_skip_line(dtrace->stack.text, "expected a frame or a count", line);
+	} else if (tsym_span_starts_with(line, "dtrace: ")) {
+		if (tsym_span_find(line, " matched "))
+			note_gap(dtrace, TSYM_GAP_RUN);
+		else if (tsym_span_find(line, " string table overflow"))
+			tsym_text_skip_line(dtrace->stack.text, "the tool warned", line);
+	} else if (tsym_has_time_of_day(line)) {
+		note_gap(dtrace, TSYM_GAP_INTERVAL);
+	} else if (tsym_span_ends_with(line, ":") && !tsym_is_sentence(line)) {
+		uint64_t heading = tsym_hash_bytes(line);
+		if (dtrace->heading)
+			note_gap(dtrace,
+				 heading == dtrace->heading ? TSYM_GAP_INTERVAL : TSYM_GAP_HEADING);
+		dtrace->heading = heading;
+	} else {
+		note_gap(dtrace, TSYM_GAP_TEXT);
+	}
+}
+
+// A key is padded, and a sentence is not.
+static bool is_message(struct tsym_span line)
+{
+	struct tsym_span text = tsym_span_trim(line);
+	bool may_be_key = tsym_indent_of(line) <= KEY_INDENT || tsym_span_find(text, "  ");
+	return !may_be_key && tsym_is_sentence(text);
+}
+
 static struct tsym_error *take_text(struct dtrace *dtrace, struct tsym_span line)
 {
 	struct tsym_tracer_stack *stack = &dtrace->stack;
@@ -159,15 +226,14 @@ static struct tsym_error *take_text(struct dtrace *dtrace, struct tsym_span line
 		tsym_tracer_stack_add_key(stack, key);
 		return emit(dtrace, count);
 	}
+	if (is_message(line))
+		return tsym_text_skip_line(stack->text, "expected a frame or a count", line);
 	if (tsym_indent_of(line) >= FRAME_INDENT && !has_wide_number(line, COUNT_WIDTH))
 		return take_frame(dtrace, line);
-	if (tsym_indent_of(line) > 0) {
+	if (tsym_indent_of(line) > 0)
 		take_keys(dtrace, line);
-		return NULL;
-	}
-	// Scripts print headings of their own, and DTrace its messages.
-	if (tsym_tracer_stack_has_frames(stack) || tsym_span_find(line, " drop"))
-		return tsym_text_skip_line(stack->text, "expected a frame or a count", line);
+	else
+		take_unindented(dtrace, line);
 	return NULL;
 }
 
@@ -207,9 +273,8 @@ static struct tsym_error *decide(struct dtrace *dtrace, bool row_has_ended)
 	return NULL;
 }
 
-static struct tsym_error *take_line(void *context, struct tsym_span whole_line)
+static struct tsym_error *take_output(struct dtrace *dtrace, struct tsym_span whole_line)
 {
-	struct dtrace *dtrace = context;
 	struct tsym_span line = tsym_span_trim_end(whole_line);
 	bool is_probe = is_probe_line(line);
 	TSYM_TRY(decide(dtrace, is_probe || tsym_indent_of(line) == 0));
@@ -229,7 +294,68 @@ static struct tsym_error *take_line(void *context, struct tsym_span whole_line)
 		TSYM_TRY(take_frame(dtrace, line));
 	else
 		TSYM_TRY(take_text(dtrace, line));
+	if (is_probe)
+		note_gap(dtrace, TSYM_GAP_INTERVAL);
 	dtrace->after_probe_line = is_probe;
+	return NULL;
+}
+
+// Output is buffered and messages are not, so one may begin in the middle of a line.
+static struct tsym_error *take_line(void *context, struct tsym_span line)
+{
+	struct dtrace *dtrace = context;
+	struct tsym_buffer *broken = &dtrace->broken;
+	const char *message = tsym_span_find(line, "dtrace: ");
+	struct tsym_span output = message ? tsym_span_between(line.data, message) : line;
+	bool is_loss = false;
+	if (message)
+		TSYM_TRY(tsym_tracer_take_loss(&dtrace->stack.losses, dtrace->stack.text,
+					       tsym_span_skip(line, output.size), &is_loss));
+	if (!is_loss && broken->size == 0)
+		return take_output(dtrace, line);
+	if (is_loss && tsym_span_trim(output).size == 0)
+		return NULL;
+	if (broken->size > TSYM_LONGEST_LINE)
+		return tsym_text_refuse(dtrace->stack.text, "the line is too long");
+	tsym_put_span(broken, is_loss ? output : line);
+	TSYM_TRY(tsym_buffer_check(broken));
+	if (is_loss)
+		return NULL;
+	line = tsym_buffer_span(broken);
+	broken->size = 0;
+	return take_output(dtrace, line);
+}
+
+static bool find_indent(struct tsym_span line, size_t *ret)
+{
+	size_t indent = tsym_indent_of(line);
+	if (is_heading(line))
+		*ret = indent;
+	else if (indent >= USUAL_FRAME_INDENT && is_frame(tsym_span_trim_end(line)) &&
+		 !tsym_span_find(tsym_span_trim(line), "  "))
+		*ret = indent - USUAL_FRAME_INDENT;
+	else
+		return false;
+	return true;
+}
+
+static struct tsym_error *check_reports(struct dtrace *dtrace)
+{
+	const char *name = dtrace->stack.text->bad.input_name;
+	tsym_tracer_reports_finish(&dtrace->reports);
+	if (dtrace->reports.may_be_unlike)
+		return tsym_error_input("%s: the stacks form several lists, which may be "
+					"aggregations of unlike things, or "
+					"reports of one with no time between them; put each list "
+					"in a file of its own",
+					name);
+	if (dtrace->reports.may_repeat)
+		return tsym_error_input("%s: the stacks are printed more than once and no value "
+					"falls, so each report may "
+					"repeat the one before; keep only the last, or if the "
+					"script calls trunc() or "
+					"clear(), put each in a file of its own",
+					name);
 	return NULL;
 }
 
@@ -237,11 +363,15 @@ static struct tsym_error *read_lines(struct dtrace *dtrace)
 {
 	struct tsym_text_reader *text = dtrace->stack.text;
 	TSYM_TRY(tsym_text_add_plain_event(text, &dtrace->event));
+	text->lines.find_indent = find_indent;
 	TSYM_TRY(tsym_text_each_line(text, take_line, dtrace));
+	if (dtrace->broken.size)
+		TSYM_TRY(take_output(dtrace, tsym_buffer_span(&dtrace->broken)));
 	TSYM_TRY(decide(dtrace, true));
 	TSYM_TRY(end_stack_without_count(dtrace));
 	tsym_text_finish(text);
-	return dtrace->has_stacks ? NULL : tsym_text_refuse(text, "DTrace printed no stacks");
+	return dtrace->has_stacks ? check_reports(dtrace)
+				  : tsym_text_refuse(text, "DTrace printed no stacks");
 }
 
 static struct tsym_error *read_dtrace(const struct tsym_reading *reading)
@@ -251,6 +381,8 @@ static struct tsym_error *read_dtrace(const struct tsym_reading *reading)
 	struct tsym_error *err = read_lines(&dtrace);
 	tsym_tracer_stack_deinit(&dtrace.stack);
 	tsym_buffer_deinit(&dtrace.undecided);
+	tsym_buffer_deinit(&dtrace.broken);
+	tsym_tracer_reports_deinit(&dtrace.reports);
 	return err;
 }
 
@@ -271,7 +403,7 @@ static enum tsym_match probe(const struct tsym_probe *head)
 	bool after_frame = false;
 	for (size_t lines = 0; text.size && lines < MOST_PROBED_LINES; lines++) {
 		struct tsym_span line = tsym_span_trim_end(tsym_span_take_until(&text, '\n'));
-		if (line.size == 0)
+		if (line.size == 0 || tsym_span_find(line, "dtrace: "))
 			continue;
 		if (is_heading(line))
 			return TSYM_MATCH_LIKELY;
@@ -280,7 +412,7 @@ static enum tsym_match probe(const struct tsym_probe *head)
 		if (after_frame && tsym_indent_of(line) && !is_frame(line) &&
 		    tsym_parse_decimal(tsym_take_last_word(&rest), &count))
 			return TSYM_MATCH_LIKELY;
-		after_frame = is_surely_frame(line);
+		after_frame = is_surely_frame(line) || (after_frame && tsym_is_sentence(line));
 	}
 	return TSYM_MATCH_NONE;
 }

@@ -14,6 +14,8 @@ struct tsym_error *tsym_tracer_stack_add_frame(struct tsym_tracer_stack *stack,
 {
 	if (stack->lines.size > TSYM_LONGEST_LINE)
 		return tsym_text_refuse(stack->text, "a stack is too long");
+	if (tsym_tracer_is_elision(text)) // the stand-in keeps a caller from what it did not call
+		text = TSYM_SPAN(TSYM_UNKNOWN_NAME);
 	tsym_put_span(&stack->lines, text);
 	tsym_put_char(&stack->lines, '\n');
 	return tsym_buffer_check(&stack->lines);
@@ -58,16 +60,21 @@ static struct tsym_error *take_part(struct tsym_tracer_stack *stack, struct tsym
 				    struct part *ret)
 {
 	struct part part = { .first = stack->frames.count };
-	size_t kernel_frames = 0;
+	size_t kernel_frames = 0, depth = 0;
 	for (struct tsym_span line; (line = tsym_span_take_until(lines, '\n')).size;) {
 		struct tsym_text_frame frame = stack->parse(line);
+		if (frame.place_kind == TSYM_PLACE_IN_BUILD && part.count && frame.place)
+			frame.place--; // a return address
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stack->frames, frame));
+		depth += !frame.line.inlined;
 		part.count++;
 		if ((frame.flags & TSYM_LOCATION_KERNEL) || is_linux_entry(frame.line.name))
 			kernel_frames = part.count;
 	}
 	for (size_t i = 0; i < kernel_frames && !stack->keeps_order; i++)
 		stack->frames.items[part.first + i].flags |= TSYM_LOCATION_KERNEL;
+	if (depth && depth == stack->depth_limit && !stack->keeps_order)
+		stack->truncation = TSYM_TRUNCATION_DEPTH_LIMIT;
 	part.is_kernel = kernel_frames > 0;
 	*ret = part;
 	return NULL;
@@ -103,6 +110,16 @@ static struct tsym_error *push_parts(struct tsym_tracer_stack *stack)
 	return NULL;
 }
 
+struct tsym_report_row tsym_tracer_stack_row(const struct tsym_tracer_stack *stack, uint64_t value)
+{
+	struct tsym_span lines = tsym_buffer_span(&stack->lines);
+	while (tsym_span_take_suffix(&lines, "\n"))
+		continue;
+	uint64_t key = tsym_hash_u64(tsym_hash_bytes(lines)) ^
+		       tsym_hash_bytes(tsym_buffer_span(&stack->key));
+	return (struct tsym_report_row){ key, value };
+}
+
 struct tsym_error *tsym_tracer_stack_emit(struct tsym_tracer_stack *stack,
 					  struct tsym_record *record)
 {
@@ -110,6 +127,7 @@ struct tsym_error *tsym_tracer_stack_emit(struct tsym_tracer_stack *stack,
 	TSYM_TRY(tsym_buffer_check(&stack->key));
 	if (record->sample.weight) {
 		TSYM_TRY(push_parts(stack));
+		record->sample.truncation = stack->truncation;
 		record->sample.thread_name = tsym_buffer_span(&stack->key);
 		TSYM_TRY(tsym_text_emit(stack->text, record));
 	}
@@ -121,6 +139,7 @@ void tsym_tracer_stack_clear(struct tsym_tracer_stack *stack)
 {
 	stack->lines.size = stack->key.size = 0;
 	stack->keeps_order = false;
+	stack->truncation = TSYM_TRUNCATION_NONE;
 }
 
 void tsym_tracer_stack_abandon(struct tsym_tracer_stack *stack)
@@ -150,12 +169,21 @@ void tsym_tracer_frame_set_symbol(struct tsym_text_frame *frame, struct tsym_spa
 	}
 }
 
+bool tsym_tracer_parse_address(struct tsym_span word, uint64_t *ret)
+{
+	bool may_be_name = word.size < BARE_ADDRESS_DIGITS;
+	for (size_t i = 0; i < word.size && may_be_name; i++)
+		may_be_name = !tsym_is_digit(word.data[i]);
+	return !may_be_name && tsym_parse_hex(word, ret);
+}
+
 void tsym_tracer_frame_take_address(struct tsym_text_frame *frame, struct tsym_span *text)
 {
 	struct tsym_span rest = *text;
 	struct tsym_span word = tsym_span_take_word(&rest);
 	uint64_t address;
-	if (word.size < SHORTEST_ADDRESS || rest.size == 0 || !tsym_parse_hex(word, &address))
+	if (word.size < SHORTEST_ADDRESS || rest.size == 0 ||
+	    !tsym_tracer_parse_address(word, &address))
 		return;
 	frame->flags |= tsym_is_kernel_address(address) ? TSYM_LOCATION_KERNEL : 0;
 	*text = tsym_span_trim_start(rest);
