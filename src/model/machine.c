@@ -38,6 +38,10 @@ struct tsym_machine {
 	TSYM_VECTOR(struct task) tasks;
 	TSYM_VECTOR(uint32_t) free_processes, free_tasks;
 
+	// Filled when a build ID comes: the last module with each path, and the one before each.
+	struct tsym_map module_by_path;
+	TSYM_VECTOR(uint32_t) namesakes;
+
 	uint64_t exit_count;
 	int32_t exited_tids[REMEMBERED_EXITS];
 };
@@ -78,6 +82,8 @@ void tsym_machine_destroy(struct tsym_machine *machine)
 	TSYM_VECTOR_DEINIT(&machine->tasks);
 	TSYM_VECTOR_DEINIT(&machine->free_processes);
 	TSYM_VECTOR_DEINIT(&machine->free_tasks);
+	tsym_map_deinit(&machine->module_by_path);
+	TSYM_VECTOR_DEINIT(&machine->namesakes);
 	free(machine);
 }
 
@@ -372,19 +378,36 @@ static struct tsym_error *apply_unmap(struct tsym_machine *machine,
 	return NULL;
 }
 
-static void apply_build_id(struct tsym_machine *machine, const struct tsym_module_spec *given)
+static void give_build_id(const struct tsym_machine *machine, struct tsym_module_spec *spec,
+			  const struct tsym_module_spec *given)
 {
-	struct tsym_span path = tsym_span_of(given->path);
-	TSYM_FOR_EACH (module, &machine->profile->modules) {
-		struct tsym_module_spec *spec = &module->spec;
-		bool is_same = given->kind == TSYM_MODULE_KERNEL
-				       ? spec->kind == TSYM_MODULE_KERNEL
-				       : spec->path && tsym_span_is(path, spec->path);
-		if (!is_same || spec->build_id.size || spec->provenance != machine->provenance)
-			continue;
-		spec->build_id = given->build_id;
-		spec->build_id_is_late = spec->kind == TSYM_MODULE_FILE;
+	if (spec->build_id.size || spec->provenance != machine->provenance)
+		return;
+	spec->build_id = given->build_id;
+	spec->build_id_is_late = spec->kind == TSYM_MODULE_FILE;
+}
+
+// The profile's strings are equal only to themselves, and the kernel goes by many paths.
+static uint64_t path_key(const struct tsym_module_spec *spec)
+{
+	return spec->kind == TSYM_MODULE_KERNEL ? 1 : (uintptr_t)spec->path;
+}
+
+static struct tsym_error *apply_build_id(struct tsym_machine *machine,
+					 struct tsym_module_spec given)
+{
+	struct tsym_profile *profile = machine->profile;
+	for (uint32_t id = (uint32_t)machine->namesakes.count; id < profile->modules.count; id++) {
+		uint64_t key = path_key(&profile->modules.items[id].spec);
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&machine->namesakes,
+						tsym_map_get(&machine->module_by_path, key)));
+		TSYM_TRY_ALLOC(!key || tsym_map_put(&machine->module_by_path, key, id));
 	}
+	TSYM_TRY(tsym_profile_keep_text(profile, &given.path));
+	uint32_t id = tsym_map_get(&machine->module_by_path, path_key(&given));
+	for (; id != TSYM_NO_ID; id = machine->namesakes.items[id])
+		give_build_id(machine, &profile->modules.items[id].spec, &given);
+	return NULL;
 }
 
 struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
@@ -396,8 +419,7 @@ struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
 	case TSYM_RECORD_UNMAP:
 		return apply_unmap(machine, record);
 	case TSYM_RECORD_BUILD_ID:
-		apply_build_id(machine, &record->mapping.module);
-		return NULL;
+		return apply_build_id(machine, record->mapping.module);
 	case TSYM_RECORD_FORK:
 		return apply_fork(machine, record);
 	case TSYM_RECORD_NAME:

@@ -130,13 +130,49 @@ static bool are_halves(const struct tsym_perf_event *a, const struct tsym_perf_e
 	return cores_differ && strcmp(a->name + core_a.size, b->name + core_b.size) == 0;
 }
 
+// Lists the events that have each name, apart from a core's prefix. Only those can be halves or
+// namesakes.
+struct families {
+	struct tsym_intern names;
+	TSYM_VECTOR(uint32_t) last;		 // by name: an index of an event
+	TSYM_VECTOR(uint32_t) name_of, previous; // by event
+};
+
+static void families_deinit(struct families *families)
+{
+	tsym_intern_deinit(&families->names);
+	TSYM_VECTOR_DEINIT(&families->last);
+	TSYM_VECTOR_DEINIT(&families->name_of);
+	TSYM_VECTOR_DEINIT(&families->previous);
+}
+
+static struct tsym_error *find_families(struct families *families,
+					const struct tsym_perf_events *events)
+{
+	for (uint32_t index = 0; index < events->all.count; index++) {
+		const char *name = events->all.items[index].name;
+		uint32_t id;
+		TSYM_TRY_ALLOC(tsym_intern_add(
+			&families->names, tsym_span_of(name + tsym_event_core_prefix(name).size),
+			&id));
+		if (id == families->last.count)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&families->last, TSYM_NO_ID));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&families->name_of, id));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&families->previous, families->last.items[id]));
+		families->last.items[id] = index;
+	}
+	return NULL;
+}
+
 // The profile adds up events of one name. So halves get the same name, and namesakes a number.
 static void put_profile_name(struct tsym_buffer *out, const struct tsym_perf_events *events,
-			     const struct tsym_perf_event *event)
+			     const struct families *families, const struct tsym_perf_event *event)
 {
 	bool is_half = false;
 	unsigned namesakes = 0;
-	TSYM_FOR_EACH (other, &events->all) {
+	uint32_t index = families->last.items[families->name_of.items[event - events->all.items]];
+	for (; index != TSYM_NO_ID; index = families->previous.items[index]) {
+		const struct tsym_perf_event *other = &events->all.items[index];
 		if (are_halves(event, other))
 			is_half = true;
 		else if (other < event && strcmp(other->name, event->name) == 0)
@@ -159,14 +195,16 @@ struct tsym_error *tsym_perf_events_register(struct tsym_perf_events *events,
 					     const struct tsym_perf_event *sampled,
 					     struct tsym_profile *profile)
 {
+	TSYM_SCOPED(families) families = { 0 };
 	TSYM_TRY(name_the_nameless(events));
+	TSYM_TRY(find_families(&families, events));
 	TSYM_SCOPED(tsym_buffer) name = { 0 };
 	TSYM_FOR_EACH (event, &events->all) {
 		if (event->profile_id != TSYM_NO_ID ||
 		    (is_software(event, DUMMY) && event != sampled))
 			continue;
 		name.size = 0;
-		put_profile_name(&name, events, event);
+		put_profile_name(&name, events, &families, event);
 		struct tsym_event added = { .name = tsym_buffer_text(&name),
 					    .unit = unit_of(event),
 					    .period = tsym_perf_event_usual_period(event) };
