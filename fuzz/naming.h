@@ -1,8 +1,8 @@
 // Asking for names.
 #pragma once
 
+#include "files.h"
 #include "symbols/tables/tables.h"
-#include "targets/targets.h"
 
 #define FUZZ_MOST_ADDRESSES 128
 

@@ -67,8 +67,8 @@ static struct tsym_error *write_changed_entry(struct tsym_span changes)
 	char block[sizeof(original.block)];
 	memcpy(block, original.block, sizeof(block));
 	apply_changes(block, changes);
-	TSYM_SCOPED(tsym_checked_writer) writer = { .most_bytes = UINT64_MAX };
-	TSYM_TRY(tsym_output_create(original.path, &writer.output));
+	TSYM_SCOPED(tsym_checked_writer) writer;
+	TSYM_TRY(tsym_checked_writer_init(&writer, original.path, UINT64_MAX));
 	return tsym_checked_writer_finish(&writer, TSYM_BYTES_OF(block));
 }
 

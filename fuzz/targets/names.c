@@ -2,6 +2,7 @@
 #include "model/kernel_path.h"
 #include "naming.h"
 #include "symbols/demangle.h"
+#include "targets/targets.h"
 
 static struct tsym_error *style_name(struct tsym_span input)
 {

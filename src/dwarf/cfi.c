@@ -211,7 +211,7 @@ bool tsym_cfi_frames_address(const struct tsym_cfi *cfi, struct tsym_cfi_section
 	return fields.has_frames_address;
 }
 
-struct tsym_error *tsym_cfi_init(struct tsym_cfi *cfi, struct tsym_cfi_section header)
+struct tsym_error *tsym_cfi_index(struct tsym_cfi *cfi, struct tsym_cfi_section header)
 {
 	cfi->sorted = (struct tsym_cfi_section){ read_header(cfi, header).sorted, header.address };
 	return cfi->sorted.bytes.size ? NULL : build_index(cfi);

@@ -24,9 +24,15 @@ struct tsym_cfi {
 	TSYM_VECTOR(struct tsym_keyed) index;
 };
 
-// Set the first four fields before this. `header` is .eh_frame_hdr, and may be empty. A damaged
-// entry is left out, so the only error is lack of memory.
-TSYM_CHECK struct tsym_error *tsym_cfi_init(struct tsym_cfi *cfi, struct tsym_cfi_section header);
+static inline void tsym_cfi_init(struct tsym_cfi *cfi, struct tsym_cfi_section frames,
+				 bool is_debug_frame, bool big_endian, uint8_t address_size)
+{
+	*cfi = (struct tsym_cfi){ frames, is_debug_frame, big_endian, address_size };
+}
+
+// Makes the functions findable. `header` is .eh_frame_hdr, and may be empty. A damaged entry is
+// left out, so the only error is lack of memory.
+TSYM_CHECK struct tsym_error *tsym_cfi_index(struct tsym_cfi *cfi, struct tsym_cfi_section header);
 void tsym_cfi_deinit(struct tsym_cfi *cfi);
 
 // The address of .eh_frame, according to .eh_frame_hdr.

@@ -1,10 +1,9 @@
 #include "dwarf/cfi_file.h"
 
-static struct tsym_cfi table_for(const struct tsym_elf *elf, bool is_debug_frame)
+static void init_empty(struct tsym_cfi *cfi, const struct tsym_elf *elf, bool is_debug_frame)
 {
-	return (struct tsym_cfi){ .is_debug_frame = is_debug_frame,
-				  .big_endian = elf->big_endian,
-				  .address_size = (uint8_t)tsym_elf_address_size(elf) };
+	tsym_cfi_init(cfi, (struct tsym_cfi_section){ 0 }, is_debug_frame, elf->big_endian,
+		      (uint8_t)tsym_elf_address_size(elf));
 }
 
 static struct tsym_cfi_section find_header(const struct tsym_elf *elf)
@@ -19,7 +18,7 @@ static struct tsym_cfi_section find_header(const struct tsym_elf *elf)
 
 struct tsym_error *tsym_cfi_open_eh_frame(struct tsym_cfi *cfi, const struct tsym_elf *elf)
 {
-	*cfi = table_for(elf, false);
+	init_empty(cfi, elf, false);
 	if (elf->type == ET_REL)
 		return NULL; // its addresses are not filled in
 
@@ -31,13 +30,13 @@ struct tsym_error *tsym_cfi_open_eh_frame(struct tsym_cfi *cfi, const struct tsy
 							 section->address };
 	else if (tsym_cfi_frames_address(cfi, header, &address))
 		cfi->frames = (struct tsym_cfi_section){ tsym_elf_bytes_at(elf, address), address };
-	return cfi->frames.bytes.size ? tsym_cfi_init(cfi, header) : NULL;
+	return cfi->frames.bytes.size ? tsym_cfi_index(cfi, header) : NULL;
 }
 
 struct tsym_error *tsym_cfi_open_debug_frame(struct tsym_cfi *cfi, const struct tsym_elf *elf)
 {
-	*cfi = table_for(elf, true);
+	init_empty(cfi, elf, true);
 	TSYM_TRY(tsym_elf_section_data(elf, tsym_elf_find_section(elf, ".debug_frame"),
 				       &cfi->frames.bytes));
-	return tsym_cfi_init(cfi, (struct tsym_cfi_section){ 0 });
+	return tsym_cfi_index(cfi, (struct tsym_cfi_section){ 0 });
 }

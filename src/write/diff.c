@@ -126,7 +126,8 @@ static void add_row(struct tsym_table *table, const struct tsym_diff *diff,
 struct tsym_error *tsym_write_diff_table(struct tsym_buffer *out, const struct tsym_diff *diff,
 					 size_t limit, struct tsym_terminal terminal)
 {
-	TSYM_SCOPED(tsym_table) table = { columns, TSYM_COUNT_OF(columns) };
+	TSYM_SCOPED(tsym_table) table;
+	tsym_table_init(&table, columns, TSYM_COUNT_OF(columns));
 	size_t changed = 0;
 	TSYM_FOR_EACH (entry, &diff->entries) {
 		if (has_changed(entry) && changed++ < limit)

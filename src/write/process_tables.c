@@ -64,13 +64,15 @@ static bool is_known(const struct tsym_process_tree *tree, enum column column)
 static void sheet_init(struct sheet *sheet, const struct tsym_process_tree *tree,
 		       const enum column *wanted)
 {
-	*sheet = (struct sheet){ tree, .table.columns = sheet->columns };
+	*sheet = (struct sheet){ tree };
+	size_t count = 0;
 	for (; *wanted != END; wanted++) {
 		if (!is_known(tree, *wanted))
 			continue;
-		sheet->ids[sheet->table.column_count] = *wanted;
-		sheet->columns[sheet->table.column_count++] = all_columns[*wanted];
+		sheet->ids[count] = *wanted;
+		sheet->columns[count++] = all_columns[*wanted];
 	}
+	tsym_table_init(&sheet->table, sheet->columns, count);
 }
 
 static void sheet_deinit(struct sheet *sheet)

@@ -36,7 +36,7 @@ struct tsym_terminal {
 	bool colour;
 };
 
-// Set the first two fields and zero the rest. Then add cells, row by row. Failure sticks.
+// Add cells, row by row. Failure sticks.
 struct tsym_table {
 	const struct tsym_column *columns;
 	size_t column_count;
@@ -45,6 +45,13 @@ struct tsym_table {
 	struct tsym_buffer text;
 	TSYM_VECTOR(struct tsym_table_cell) cells;
 };
+
+// `columns` is borrowed.
+static inline void tsym_table_init(struct tsym_table *table, const struct tsym_column *columns,
+				   size_t count)
+{
+	*table = (struct tsym_table){ columns, count };
+}
 
 void tsym_table_end_cell(struct tsym_table *table, enum tsym_cell_style style);
 // Writes the titles and the rows. Control codes in cells are escaped.

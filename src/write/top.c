@@ -119,18 +119,24 @@ static void add_row(struct tsym_table *table, const struct tsym_top *top,
 	}
 }
 
-static struct tsym_table table_for(const struct tsym_top *top)
+static bool has_modules(const struct tsym_top *top)
 {
-	if (top->request.grouping == TSYM_BY_THREAD)
-		return (struct tsym_table){ thread_columns, TSYM_COUNT_OF(thread_columns) };
-	if (top->request.grouping == TSYM_BY_MODULE)
-		return (struct tsym_table){ module_columns, TSYM_COUNT_OF(module_columns) };
-
 	TSYM_FOR_EACH (entry, &top->entries) {
 		if (*module_of(top, entry))
-			return (struct tsym_table){ frame_columns, TSYM_COUNT_OF(frame_columns) };
+			return true;
 	}
-	return (struct tsym_table){ frame_columns, TSYM_COUNT_OF(frame_columns) - 1 };
+	return false;
+}
+
+static void init_table(struct tsym_table *table, const struct tsym_top *top)
+{
+	if (top->request.grouping == TSYM_BY_THREAD)
+		tsym_table_init(table, thread_columns, TSYM_COUNT_OF(thread_columns));
+	else if (top->request.grouping == TSYM_BY_MODULE)
+		tsym_table_init(table, module_columns, TSYM_COUNT_OF(module_columns));
+	else
+		tsym_table_init(table, frame_columns,
+				TSYM_COUNT_OF(frame_columns) - !has_modules(top));
 }
 
 struct tsym_error *tsym_write_top_table(struct tsym_buffer *out, const struct tsym_top *top,
@@ -142,7 +148,8 @@ struct tsym_error *tsym_write_top_table(struct tsym_buffer *out, const struct ts
 		return NULL;
 	}
 
-	TSYM_SCOPED(tsym_table) table = table_for(top);
+	TSYM_SCOPED(tsym_table) table;
+	init_table(&table, top);
 	size_t shown = TSYM_MIN(limit, top->entries.count);
 	for (size_t i = 0; i < shown; i++)
 		add_row(&table, top, &top->entries.items[i]);

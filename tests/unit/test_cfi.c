@@ -28,8 +28,8 @@ static const struct tsym_span debug_frame = { table, sizeof(table) - 1 };
 
 static void open_table(struct tsym_cfi *cfi, struct tsym_span bytes)
 {
-	*cfi = (struct tsym_cfi){ { bytes }, .is_debug_frame = true, .address_size = 8 };
-	assert_ok(tsym_cfi_init(cfi, (struct tsym_cfi_section){ 0 }));
+	tsym_cfi_init(cfi, (struct tsym_cfi_section){ bytes }, true, false, 8);
+	assert_ok(tsym_cfi_index(cfi, (struct tsym_cfi_section){ 0 }));
 }
 
 static bool row_at(const struct tsym_cfi *cfi, uint64_t address, struct tsym_cfi_row *ret)

@@ -211,14 +211,11 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	bool as_json = given.json;
 	__auto_type escape = as_json ? tsym_put_json_string : tsym_put_printable;
-	TSYM_SCOPED(addr)
-	addr = {
-		.batch = { session->symbolizer, &session->pool, tsym_batch_wanted(&config),
-			   .functions = { config.name_style, escape },
-			   .paths = { TSYM_NAME_RAW, escape } },
-		.processes = { session },
-		.runtime = { &addr.processes, &addr.batch },
-	};
+	TSYM_SCOPED(addr) addr = { 0 };
+	tsym_batch_init(&addr.batch, session, tsym_batch_wanted(&config), config.name_style, escape,
+			escape);
+	tsym_processes_init(&addr.processes, session);
+	tsym_runtime_init(&addr.runtime, &addr.processes, &addr.batch);
 	TSYM_TRY(file ? tsym_batch_file_target(&addr.batch, session, file, &addr.file_target)
 		      : open_processes(&addr, session));
 	struct tsym_answerer answerer = { file ? ask_file : ask_runtime,

@@ -143,7 +143,8 @@ static struct tsym_error *put_table(struct tsym_output *output,
 				    uint64_t cap)
 {
 	struct tsym_buffer *out = &output->buffer;
-	struct listing listing = { .table = { columns, TSYM_COUNT_OF(columns) } };
+	struct listing listing = { 0 };
+	tsym_table_init(&listing.table, columns, TSYM_COUNT_OF(columns));
 	describe_all(files, &listing);
 	struct tsym_terminal terminal = { tsym_cli_terminal_width(output),
 					  tsym_cli_uses_colour(output) };

@@ -72,7 +72,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_TRY(tsym_session_create(&config, &session));
-	TSYM_SCOPED(tsym_processes) processes = { session };
+	TSYM_SCOPED(tsym_processes) processes;
+	tsym_processes_init(&processes, session);
 	struct tsym_paths traces = { 0 };
 	TSYM_TRY(add_sources(cli, &processes, &traces));
 	if (!traces.count && !processes.maps.count && !given.kernel)

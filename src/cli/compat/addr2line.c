@@ -240,14 +240,9 @@ static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 		.plain_names = true,
 		.dwarf_names = options.functions,
 	};
-	TSYM_SCOPED(addr2line)
-	tool = {
-		.options = options,
-		.batch = { session->symbolizer, &session->pool, wanted,
-			   .functions = { options.style, tsym_put_printable },
-			   .paths = { TSYM_NAME_RAW,
-				      options.basenames ? put_basename : tsym_put_printable } },
-	};
+	TSYM_SCOPED(addr2line) tool = { .options = options };
+	tsym_batch_init(&tool.batch, session, wanted, options.style, tsym_put_printable,
+			options.basenames ? put_basename : tsym_put_printable);
 	TSYM_TRY(open_binary(&tool, session));
 	struct tsym_answerer answerer = { ask, print, &tool, &tool.batch,
 					  .takes_blank_lines = true };

@@ -76,17 +76,12 @@ static struct tsym_error *find(struct tsym_cli *cli, const char *directory, bool
 	TSYM_TRY(tsym_session_create(&config, &session));
 
 	TSYM_SCOPED(finder)
-	finder = {
-		.is_later_form =
-			tsym_snapshot_layout(session->snapshot) == TSYM_SNAPSHOT_FILES_JSON,
-		.batch = { session->symbolizer,
-			   &session->pool,
-			   { .data = true },
-			   .functions = { TSYM_NAME_FULL, tsym_put_printable },
-			   .paths = { TSYM_NAME_RAW, tsym_put_printable } },
-		.processes = { session },
-		.runtime = { &finder.processes, &finder.batch },
-	};
+	finder = { .is_later_form =
+			   tsym_snapshot_layout(session->snapshot) == TSYM_SNAPSHOT_FILES_JSON };
+	tsym_batch_init(&finder.batch, session, (struct tsym_name_request){ .data = true },
+			TSYM_NAME_FULL, tsym_put_printable, tsym_put_printable);
+	tsym_processes_init(&finder.processes, session);
+	tsym_runtime_init(&finder.runtime, &finder.processes, &finder.batch);
 	TSYM_TRY(tsym_processes_add_configured(&finder.processes));
 	finder.space = tsym_processes_space(&finder.processes, TSYM_NO_PID);
 	if (!finder.space)

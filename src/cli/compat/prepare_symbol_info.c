@@ -44,7 +44,8 @@ static struct tsym_error *prepare(struct tsym_cli *cli, const char *maps, const 
 	TSYM_TRY(tsym_cli_session_config(cli, &config));
 	TSYM_AUTO(tsym_session) session = NULL;
 	TSYM_TRY(tsym_session_create(&config, &session));
-	TSYM_SCOPED(tsym_processes) processes = { session };
+	TSYM_SCOPED(tsym_processes) processes;
+	tsym_processes_init(&processes, session);
 	TSYM_TRY(tsym_processes_add_file(&processes, TSYM_NO_PID, maps));
 	return tsym_save_pre(&processes, moves.items, moves.count, directory);
 }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "pipeline/addresses/spelling.h"
+#include "pipeline/session.h"
 #include "symbols/symbolizer.h"
 
 // A module, and the kind of the addresses that are looked up in it.
@@ -22,7 +23,6 @@ struct tsym_batch_slot {
 	uint32_t answer; // an index into the target's names
 };
 
-// Set the first five fields, and zero the rest.
 struct tsym_batch {
 	struct tsym_symbolizer *symbolizer;
 	struct tsym_pool *pool;
@@ -34,6 +34,15 @@ struct tsym_batch {
 	TSYM_VECTOR(struct tsym_batch_slot) slots; // one for each question
 	TSYM_VECTOR(uint32_t) asked;		   // the targets that have questions
 };
+
+static inline void tsym_batch_init(struct tsym_batch *batch, struct tsym_session *session,
+				   struct tsym_name_request wanted, enum tsym_name_style style,
+				   tsym_escaper *escape_name, tsym_escaper *escape_path)
+{
+	*batch = (struct tsym_batch){ session->symbolizer, &session->pool, wanted };
+	tsym_spelling_init(&batch->functions, style, escape_name);
+	tsym_spelling_init(&batch->paths, TSYM_NAME_RAW, escape_path);
+}
 
 // The strings are spelled.
 struct tsym_batch_result {

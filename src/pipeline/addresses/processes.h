@@ -12,12 +12,17 @@ struct tsym_process_maps {
 	struct tsym_provenance *provenance;
 };
 
-// Set the session, and zero the rest.
 struct tsym_processes {
 	struct tsym_session *session;
 	struct tsym_machine *machine; // NULL while there is no process
 	TSYM_VECTOR(struct tsym_process_maps) maps;
 };
+
+static inline void tsym_processes_init(struct tsym_processes *processes,
+				       struct tsym_session *session)
+{
+	*processes = (struct tsym_processes){ session };
+}
 
 void tsym_processes_deinit(struct tsym_processes *processes);
 

@@ -4,7 +4,6 @@
 #include "pipeline/addresses/batch.h"
 #include "pipeline/addresses/processes.h"
 
-// Set the first three fields, and zero the rest.
 struct tsym_runtime {
 	struct tsym_processes *processes;
 	struct tsym_batch *batch;
@@ -12,6 +11,12 @@ struct tsym_runtime {
 
 	struct tsym_map targets; // by the profile's module and the kind of address
 };
+
+static inline void tsym_runtime_init(struct tsym_runtime *runtime, struct tsym_processes *processes,
+				     struct tsym_batch *batch)
+{
+	*runtime = (struct tsym_runtime){ processes, batch };
+}
 
 static inline void tsym_runtime_deinit(struct tsym_runtime *runtime)
 {

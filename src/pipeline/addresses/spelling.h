@@ -6,16 +6,23 @@
 #include "base/vector.h"
 #include "symbols/demangle.h"
 
-// Set the first two fields, and zero the rest.
+typedef void tsym_escaper(struct tsym_buffer *out, struct tsym_span text);
+
 struct tsym_spelling {
 	enum tsym_name_style style; // TSYM_NAME_RAW for paths
-	void (*escape)(struct tsym_buffer *out, struct tsym_span text);
+	tsym_escaper *escape;
 
 	struct tsym_map ids; // by the address of the string
 	TSYM_VECTOR(const char *) spelled;
 	struct tsym_arena arena;
 	struct tsym_buffer demangled, escaped;
 };
+
+static inline void tsym_spelling_init(struct tsym_spelling *spelling, enum tsym_name_style style,
+				      tsym_escaper *escape)
+{
+	*spelling = (struct tsym_spelling){ style, escape };
+}
 
 void tsym_spelling_deinit(struct tsym_spelling *spelling);
 

@@ -34,16 +34,11 @@ static struct tsym_error *init(struct tsym_target *target, const struct tsym_opt
 	struct tsym_session *session = target->client.session;
 	struct tsym_name_request wanted = tsym_batch_wanted(&session->config);
 	wanted.lines = session->config.lines;
-	target->batch = (struct tsym_batch){
-		session->symbolizer,
-		&session->pool,
-		wanted,
-		.functions = { session->config.name_style, tsym_put_span },
-		.paths = { TSYM_NAME_RAW, tsym_put_span },
-	};
+	tsym_batch_init(&target->batch, session, wanted, session->config.name_style, tsym_put_span,
+			tsym_put_span);
 	target->file = TSYM_NO_ID;
-	target->processes = (struct tsym_processes){ session };
-	target->runtime = (struct tsym_runtime){ &target->processes, &target->batch };
+	tsym_processes_init(&target->processes, session);
+	tsym_runtime_init(&target->runtime, &target->processes, &target->batch);
 	return NULL;
 }
 

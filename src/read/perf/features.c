@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/number.h"
+#include "model/kernel_path.h"
 
 #define BUILD_ID_BYTES 20
 #define BUILD_ID_FIELD 24 // the bytes, then perhaps their count, then padding
@@ -41,7 +42,7 @@ static struct tsym_perf_file_id parse_build_id(struct tsym_perf_raw *entry)
 		size = TSYM_MIN(size, (uint8_t)field.data[BUILD_ID_BYTES]);
 	bool in_kernel = mode == PERF_MODE_KERNEL;
 	return (struct tsym_perf_file_id){
-		.path = in_kernel && is_vmlinux(path) ? TSYM_SPAN(PERF_KERNEL_PATH) : path,
+		.path = in_kernel && is_vmlinux(path) ? TSYM_SPAN(TSYM_KERNEL_PATH) : path,
 		.build_id = tsym_build_id_from_bytes(tsym_span_head(field, size)),
 		.in_kernel = in_kernel,
 	};

@@ -16,8 +16,6 @@ enum tsym_perf_feature {
 	PERF_FEATURE_COUNT = 256,
 };
 
-#define PERF_KERNEL_PATH "[kernel.kallsyms]"
-
 // A zeroed one knows nothing.
 struct tsym_perf_host {
 	enum tsym_arch arch;

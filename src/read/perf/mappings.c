@@ -3,6 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "model/arm64.h"
+#include "model/kernel_path.h"
 #include "read/perf/recording.h"
 
 #define FILE_IDENTITY_SIZE 24 // in MMAP2: a device and an inode, or a build ID
@@ -81,16 +82,16 @@ static struct tsym_module_spec kernel_spec(const struct tsym_perf_recording *rec
 static struct tsym_module_spec spec_in_kernel(const struct tsym_perf_recording *recording,
 					      const struct mmap *mmap, const char *path)
 {
-	if (!tsym_span_starts_with(mmap->path, PERF_KERNEL_PATH)) {
+	if (!tsym_span_starts_with(mmap->path, TSYM_KERNEL_PATH)) {
 		bool is_module = path[0] == '/' || path[0] == '[';
 		return kernel_spec(recording,
 				   is_module ? TSYM_MODULE_KERNEL_MODULE : TSYM_MODULE_KERNEL_CODE,
 				   path, mmap->start, mmap->size);
 	}
 	struct tsym_module_spec spec =
-		kernel_spec(recording, TSYM_MODULE_KERNEL, PERF_KERNEL_PATH, mmap->start,
+		kernel_spec(recording, TSYM_MODULE_KERNEL, TSYM_KERNEL_PATH, mmap->start,
 			    mmap->size ?: UINT64_MAX - mmap->start);
-	const char *symbol = path + strlen(PERF_KERNEL_PATH);
+	const char *symbol = path + strlen(TSYM_KERNEL_PATH);
 	spec.reference_symbol = symbol[0] ? symbol : "_text";
 	spec.reference_address = mmap->offset;
 	return spec;
@@ -210,7 +211,7 @@ struct tsym_error *tsym_perf_parse_build_id(struct tsym_perf_recording *recordin
 
 	char *path = terminated(recording, file.path);
 	TSYM_TRY_ALLOC(path);
-	bool is_kernel = tsym_span_is(file.path, PERF_KERNEL_PATH);
+	bool is_kernel = tsym_span_is(file.path, TSYM_KERNEL_PATH);
 	enum tsym_module_kind kind = is_kernel ? TSYM_MODULE_KERNEL : TSYM_MODULE_KERNEL_MODULE;
 	record->type = TSYM_RECORD_BUILD_ID;
 	record->mapping.module = file.in_kernel ? kernel_spec(recording, kind, path, 0, 0)

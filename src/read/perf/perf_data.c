@@ -120,7 +120,8 @@ static struct tsym_error *read_recording(const struct tsym_reading *reading)
 	recording->reading = reading;
 	recording->chain.user_mask = UINT64_MAX;
 
-	TSYM_SCOPED(tsym_perf_queue) queue = { recording };
+	TSYM_SCOPED(tsym_perf_queue) queue;
+	tsym_perf_queue_init(&queue, recording);
 	struct tsym_input *input = reading->inputs[0];
 	struct tsym_perf_source source = source_of(input, input->name);
 	TSYM_TRY(input->is_directory ? read_directory(&queue, input->path)

@@ -14,7 +14,6 @@ struct tsym_perf_run {
 	struct tsym_perf_place place; // of the first
 };
 
-// Set `recording`, and zero the rest.
 struct tsym_perf_queue {
 	struct tsym_perf_recording *recording;
 	struct tsym_perf_blocks blocks;
@@ -24,6 +23,12 @@ struct tsym_perf_queue {
 	uint64_t run_count;
 	uint64_t newest, newest_of_last_round, delivered_time;
 };
+
+static inline void tsym_perf_queue_init(struct tsym_perf_queue *queue,
+					struct tsym_perf_recording *recording)
+{
+	*queue = (struct tsym_perf_queue){ recording };
+}
 
 void tsym_perf_queue_deinit(struct tsym_perf_queue *queue);
 

@@ -37,10 +37,10 @@ struct reader {
 static void reader_deinit(struct reader *reader)
 {
 	tsym_pprof_file_deinit(&reader->file);
-	free(reader->columns.items);
-	free(reader->location_ids.items);
-	free(reader->values.items);
-	free(reader->frames.items);
+	TSYM_VECTOR_DEINIT(&reader->columns);
+	TSYM_VECTOR_DEINIT(&reader->location_ids);
+	TSYM_VECTOR_DEINIT(&reader->values);
+	TSYM_VECTOR_DEINIT(&reader->frames);
 }
 
 static struct tsym_error *read_all(struct tsym_input *input)
@@ -284,8 +284,8 @@ static struct tsym_error *read_pprof(const struct tsym_reading *reading)
 	const char *advice = tsym_pprof_legacy_advice(input->window);
 	if (advice)
 		return tsym_error_input("%s: %s", input->name, advice);
-	TSYM_SCOPED(reader)
-	reader = { .reading = reading, .file = { input->window, reading->profile } };
+	TSYM_SCOPED(reader) reader = { .reading = reading };
+	tsym_pprof_file_init(&reader.file, input->window, reading->profile);
 	struct tsym_error *err = read_messages(&reader);
 	if (err)
 		return err->code == TSYM_ERROR_INPUT ? tsym_error_wrap(err, "%s", input->name)

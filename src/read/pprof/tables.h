@@ -15,7 +15,6 @@ struct tsym_pprof_table {
 	struct tsym_map by_id;
 };
 
-// Set the first two fields and zero the rest.
 struct tsym_pprof_file {
 	struct tsym_span bytes;
 	struct tsym_profile *profile;
@@ -24,6 +23,12 @@ struct tsym_pprof_file {
 	struct tsym_pprof_table mappings, locations, functions;
 	TSYM_VECTOR(struct tsym_named_line) lines; // of the location at hand
 };
+
+static inline void tsym_pprof_file_init(struct tsym_pprof_file *file, struct tsym_span bytes,
+					struct tsym_profile *profile)
+{
+	*file = (struct tsym_pprof_file){ bytes, profile };
+}
 
 // The fields of a message by their numbers, up to the last that we use. The last value counts.
 struct tsym_pprof_numbers {

@@ -194,13 +194,11 @@ struct tsym_error *tsym_jitdump_find_row(const struct tsym_jit_code *code,
 {
 	uint64_t size = function->end - function->start;
 	size += -size % CODE_ALIGNMENT;
-	TSYM_SCOPED(tsym_cfi)
-	cfi = {
-		.frames = { eh_frame_of(code, function->unwinding), function->first_start + size },
-		.big_endian = code->big_endian,
-		.address_size = sizeof(uint64_t),
-	};
-	TSYM_TRY(tsym_cfi_init(&cfi, (struct tsym_cfi_section){ 0 }));
+	struct tsym_cfi_section frames = { eh_frame_of(code, function->unwinding),
+					   function->first_start + size };
+	TSYM_SCOPED(tsym_cfi) cfi;
+	tsym_cfi_init(&cfi, frames, false, code->big_endian, sizeof(uint64_t));
+	TSYM_TRY(tsym_cfi_index(&cfi, (struct tsym_cfi_section){ 0 }));
 	address += function->first_start - function->start;
 	struct tsym_cfi_function entry;
 	*found_ret =

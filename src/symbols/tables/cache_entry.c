@@ -145,8 +145,8 @@ struct tsym_error *tsym_cache_entry_write(const char *path, uint64_t most_bytes,
 					  const struct tsym_cache_summary *summary,
 					  const char *source, const struct tsym_tables_view *view)
 {
-	TSYM_SCOPED(tsym_checked_writer) writer = { .most_bytes = most_bytes };
-	TSYM_TRY(tsym_output_create(path, &writer.output));
+	TSYM_SCOPED(tsym_checked_writer) writer;
+	TSYM_TRY(tsym_checked_writer_init(&writer, path, most_bytes));
 
 	const struct tsym_symbol_view *functions = &view->functions;
 	struct tsym_cache_trailer trailer = { *summary, .magic = MAGIC };

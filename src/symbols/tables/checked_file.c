@@ -129,6 +129,13 @@ struct tsym_error *tsym_checked_writer_finish(struct tsym_checked_writer *writer
 	return tsym_output_commit(writer->output);
 }
 
+struct tsym_error *tsym_checked_writer_init(struct tsym_checked_writer *writer, const char *path,
+					    uint64_t most_bytes)
+{
+	*writer = (struct tsym_checked_writer){ .most_bytes = most_bytes };
+	return tsym_output_create(path, &writer->output);
+}
+
 void tsym_checked_writer_deinit(struct tsym_checked_writer *writer)
 {
 	tsym_output_destroy(writer->output);

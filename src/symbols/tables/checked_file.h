@@ -29,7 +29,7 @@ const void *tsym_checked_file_trailer(struct tsym_checked_file *file, size_t siz
 bool tsym_checked_file_check_all(struct tsym_checked_file *file);
 void tsym_checked_file_deinit(struct tsym_checked_file *file);
 
-// Set the first two, and zero the rest. Failure sticks until the end.
+// Failure sticks until the end.
 struct tsym_checked_writer {
 	struct tsym_output *output;
 	uint64_t most_bytes;
@@ -39,6 +39,9 @@ struct tsym_checked_writer {
 	char block[TSYM_CHECKED_BLOCK_SIZE];
 };
 
+// Begins the file at `path`. Deinit the writer after a failure too.
+TSYM_CHECK struct tsym_error *tsym_checked_writer_init(struct tsym_checked_writer *writer,
+						       const char *path, uint64_t most_bytes);
 // Starts an extent, which tsym_checked_writer_extend() adds to.
 struct tsym_extent tsym_checked_writer_add(struct tsym_checked_writer *writer,
 					   struct tsym_span bytes);

@@ -167,7 +167,8 @@ static struct tsym_error *put_gzipped(struct tsym_buffer *out, struct tsym_span 
 
 static struct tsym_error *write_pprof(struct tsym_buffer *out, const struct tsym_export *export)
 {
-	TSYM_SCOPED(encoder) encoder = { .export = export, .tables.profile = export->profile };
+	TSYM_SCOPED(encoder) encoder = { .export = export };
+	tsym_pprof_tables_init(&encoder.tables, export->profile);
 	TSYM_TRY(choose_columns(&encoder));
 	TSYM_TRY(put_header(&encoder));
 	TSYM_FOR_EACH (row, &export->profile->rows)

@@ -4,7 +4,6 @@
 #include "base/buffer.h"
 #include "model/profile.h"
 
-// Set `profile` and zero the rest.
 struct tsym_pprof_tables {
 	const struct tsym_profile *profile;
 	struct tsym_intern strings;   // but for "", which is index 0
@@ -12,6 +11,12 @@ struct tsym_pprof_tables {
 	struct tsym_intern functions;
 	bool failed; // out of memory; it sticks until the tables are written
 };
+
+static inline void tsym_pprof_tables_init(struct tsym_pprof_tables *tables,
+					  const struct tsym_profile *profile)
+{
+	*tables = (struct tsym_pprof_tables){ profile };
+}
 
 // The index of a string.
 uint64_t tsym_pprof_string(struct tsym_pprof_tables *tables, struct tsym_span text);
