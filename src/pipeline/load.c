@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "model/sample_queue.h"
+#include "pipeline/chains.h"
 #include "pipeline/parts.h"
 
 #define MOST_BEGUN 16
@@ -50,7 +51,8 @@ static struct tsym_error *collect_sample(struct collector *collector,
 	struct tsym_resolved_sample resolved;
 	TSYM_TRY(tsym_session_begin_resolving(collector->session, record, &resolved));
 	collector->begun[collector->begun_count++] = (struct begun_sample){
-		{ sample->event, resolved.thread, .truncation = resolved.truncation },
+		{ sample->event, resolved.thread,
+		  .truncation = tsym_unchecked_truncation(sample, &resolved) },
 		{ sample->weight, sample->count, sample->decimals, record->time },
 		resolved.stack.count,
 	};
@@ -150,6 +152,7 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 		return explain_no_samples(collector);
 	TSYM_TRY(tsym_selection_apply(&session->config.selection, session->profile,
 				      session->config.reporter));
+	TSYM_TRY(tsym_session_check_chains(session));
 	release_reading_tables(collector);
 	TSYM_TRY(tsym_session_name_rows(session));
 	TSYM_TRY(tsym_filter_apply(filter));

@@ -1,6 +1,7 @@
 #include "pipeline/save_snapshot.h"
 
 #include "base/format.h"
+#include "pipeline/chains.h"
 #include "pipeline/images.h"
 #include "pipeline/jit_frames.h"
 #include "symbols/snapshot/write.h"
@@ -13,11 +14,13 @@ struct needs {
 	struct tsym_session *session;
 	TSYM_VECTOR(uint8_t) of_module; // enum need, by the profile's ID
 	size_t missing;
+	struct tsym_sample_chains chains;
 };
 
 static void needs_deinit(struct needs *needs)
 {
 	TSYM_VECTOR_DEINIT(&needs->of_module);
+	tsym_sample_chains_deinit(&needs->chains);
 }
 
 static struct tsym_error *add_need(struct needs *needs, uint32_t module, enum need need)
@@ -67,7 +70,9 @@ static struct tsym_error *accept_record(void *context, const struct tsym_record 
 	struct needs *needs = context;
 	if (record->type == TSYM_RECORD_SAMPLE) {
 		struct tsym_resolved_sample sample; // its locations stay in the profile
-		return tsym_session_resolve(needs->session, record, &sample);
+		TSYM_TRY(tsym_session_resolve(needs->session, record, &sample));
+		return tsym_sample_chains_check(&needs->chains, needs->session, &record->sample,
+						&sample);
 	}
 	uint32_t module = tsym_mapped_code_module(needs->session, record);
 	return module == TSYM_NO_MODULE ? NULL : add_need(needs, module, NEED_BINARY);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/span.h"
+#include "elf/elf.h"
 #include "model/record.h"
 
 // The longest call instruction, without its prefixes.
@@ -27,3 +28,26 @@ struct tsym_call_instruction {
 // addresses too. A target that lies outside the file's code gives most of them away.
 struct tsym_call_instruction tsym_call_before(enum tsym_arch arch, struct tsym_span before,
 					      uint64_t address);
+
+// The same at an ELF address of a file, where the target is checked.
+struct tsym_call_instruction tsym_call_in_file(const struct tsym_elf *elf, uint64_t address);
+// Whether an executable segment holds this ELF address.
+bool tsym_is_code(const struct tsym_elf *elf, uint64_t address);
+
+enum tsym_branch_type {
+	TSYM_BRANCH_CALL,
+	TSYM_BRANCH_JUMP,    // never TSYM_CALL_INDIRECT
+	TSYM_BRANCH_ADDRESS, // no branch: it loads the target into a register. Only on x86-64.
+};
+
+struct tsym_branch {
+	enum tsym_branch_type type;
+	uint8_t size;
+	uint64_t address;
+	struct tsym_call_instruction to;
+};
+
+// Finds the first branch from offset `*at` of `code`, which is at `address`, and moves `*at` on. On
+// x86-64 every byte is tried, so none is missed, and some are only parts of other instructions.
+bool tsym_next_branch(enum tsym_arch arch, struct tsym_span code, uint64_t address, size_t *at,
+		      struct tsym_branch *ret);

@@ -20,7 +20,24 @@ struct tsym_function_range {
 	uint64_t start, end;
 };
 
+// What the frame pointer's register holds at one instruction.
+enum tsym_frame_pointer {
+	TSYM_FP_OWN,	 // the address of this function's frame record
+	TSYM_FP_CALLERS, // what the caller left in it
+	TSYM_FP_FREE,	 // anything: the function has saved it, and has no frame record
+};
+
+// An instruction, and what a table says of it.
+struct tsym_described_place {
+	struct tsym_code_place place;
+	const struct tsym_cfi_row *row;
+	uint64_t function_start;
+	bool is_return;
+	bool is_go; // whose tables say nothing of the frame pointer
+};
+
 struct tsym_unwind_arch {
+	enum tsym_arch kind;
 	uint16_t elf_machine;
 	uint8_t pc, sp, fp;    // columns
 	uint8_t link_register; // where a call leaves the return address, or TSYM_NO_COLUMN
@@ -37,6 +54,11 @@ struct tsym_unwind_arch {
 	bool (*is_signal_return)(struct tsym_code_place place);
 	// The row for an interrupted instruction, if the code around it leaves no doubt.
 	bool (*row_from_code)(struct tsym_code_place place, struct tsym_cfi_row *ret);
+	enum tsym_frame_pointer (*frame_pointer_at)(const struct tsym_described_place *at);
+	// Whether this code has a loop that does nothing but one system call. That is how a C
+	// library ends a thread, in the function that also calls main() or the thread's own
+	// function.
+	bool (*ends_thread)(struct tsym_span code);
 };
 
 extern const struct tsym_unwind_arch tsym_unwind_x86_64, tsym_unwind_arm64;
@@ -47,6 +69,15 @@ static inline bool tsym_code_matches(struct tsym_code_place place, int distance,
 {
 	struct tsym_span code = tsym_elf_bytes_at(place.elf, place.address + (uint64_t)distance);
 	return tsym_span_equal(tsym_span_head(code, bytes.size), bytes);
+}
+
+static inline bool tsym_ends_thread(const struct tsym_unwind_arch *arch, const struct tsym_elf *elf,
+				    struct tsym_function_range function)
+{
+	const uint64_t largest = 4096;
+	uint64_t size = function.end - function.start;
+	return size <= largest &&
+	       arch->ends_thread(tsym_span_head(tsym_elf_bytes_at(elf, function.start), size));
 }
 
 #define TSYM_CFA_IS(column, bytes)                                                                 \

@@ -4,13 +4,16 @@
 // A read this far past the copy is taken for junk, not for a stack that goes on.
 #define LARGEST_STACK ((uint64_t)1 << 30)
 
+unsigned tsym_flags_of_row(const struct tsym_cfi_row *row)
+{
+	bool is_root = row->registers[row->return_column].kind == TSYM_CFI_UNDEFINED;
+	return (row->is_signal_frame ? TSYM_STEP_SIGNAL : 0) | (is_root ? TSYM_STEP_ROOT : 0);
+}
+
 void tsym_step_init(struct tsym_step *step, const struct tsym_cfi_row *row, unsigned flags)
 {
 	*step = (struct tsym_step){ row->cfa, .flags = flags, .return_column = row->return_column };
-	if (row->is_signal_frame)
-		step->flags |= TSYM_STEP_SIGNAL;
-	if (row->registers[row->return_column].kind == TSYM_CFI_UNDEFINED)
-		step->flags |= TSYM_STEP_ROOT;
+	step->flags |= tsym_flags_of_row(row);
 
 	size_t count = 0;
 	for (unsigned column = 0; column < TSYM_CFI_COLUMNS; column++) {

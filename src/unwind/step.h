@@ -25,6 +25,8 @@ struct tsym_step {
 	struct tsym_cfi_rule rules[TSYM_CFI_COLUMNS]; // of those columns, lowest first
 };
 
+// The flags that follow from the row itself.
+unsigned tsym_flags_of_row(const struct tsym_cfi_row *row);
 void tsym_step_init(struct tsym_step *step, const struct tsym_cfi_row *row, unsigned flags);
 
 static inline bool tsym_step_changes(const struct tsym_step *step, unsigned column)

@@ -20,6 +20,8 @@ static const uint8_t columns[] = { RAX, RBX,  RCX,  RDX,  RSI,	RDI,  RBP,  RSP,
 #define PUSH_FROM_GOT TSYM_SPAN("\xff\x35") // 6 bytes with its operand
 #define JUMP TSYM_SPAN("\xe9")
 #define BND_JUMP TSYM_SPAN("\xf2\xe9")
+#define SYSCALL_AND_JUMP "\x0f\x05\xeb" // with a distance of one byte
+#define LONGEST_EXIT_LOOP 12
 #define SYSCALL_AND_TEST TSYM_SPAN("\x0f\x05\x48\x85\xc0")
 #define SIGRETURN TSYM_SPAN("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") // mov $15, %rax; syscall
 
@@ -67,7 +69,72 @@ static bool row_from_code(struct tsym_code_place place, struct tsym_cfi_row *ret
 	return pushed >= 0;
 }
 
+// Go moves the stack pointer before it sets the frame pointer, and after it has restored it.
+static bool is_at_edge_of_go_frame(struct tsym_code_place place)
+{
+	static const char *const setting[] = {
+		"\x48\x89\x6c\x24", "\x48\x89\xac\x24", // mov %rbp, N(%rsp)
+		"\x48\x8d\x6c\x24", "\x48\x8d\xac\x24", // lea N(%rsp), %rbp
+		"\x48\x89\xe5",				// mov %rsp, %rbp
+	};
+	for (size_t i = 0; i < TSYM_COUNT_OF(setting); i++) {
+		if (tsym_code_matches(place, 0, tsym_span_of(setting[i])))
+			return true;
+	}
+	// mov N(%rsp), %rbp
+	return tsym_code_matches(place, -5, TSYM_SPAN("\x48\x8b\x6c\x24")) ||
+	       tsym_code_matches(place, -8, TSYM_SPAN("\x48\x8b\xac\x24"));
+}
+
+static bool begins_with_frame_record(const struct tsym_described_place *at)
+{
+	struct tsym_code_place start = { at->place.elf, at->function_start };
+	start.address += tsym_code_matches(start, 0, ENDBR64) ? ENDBR64.size : 0;
+	return tsym_code_matches(start, 0, PUSH_RBP) && tsym_code_matches(start, 1, MOV_RSP_TO_RBP);
+}
+
+static enum tsym_frame_pointer frame_pointer_at(const struct tsym_described_place *at)
+{
+	const struct tsym_cfi_rule *cfa = &at->row->cfa, *saved = &at->row->registers[RBP];
+	bool is_from_sp = cfa->kind == TSYM_CFI_IS_REGISTER && cfa->source == RSP;
+	if (at->row->is_signal_frame)
+		return TSYM_FP_FREE;
+	if (is_from_sp && cfa->offset == WORD)
+		return TSYM_FP_CALLERS;
+	if (at->is_go)
+		return !at->is_return && is_at_edge_of_go_frame(at->place) ? TSYM_FP_CALLERS
+									   : TSYM_FP_OWN;
+	if (saved->kind == TSYM_CFI_SAME)
+		return TSYM_FP_CALLERS;
+	if (saved->kind ==
+	    TSYM_CFI_AT_EXPRESSION) // gcc has aligned the stack, and copied the record
+		return cfa->kind == TSYM_CFI_IS_EXPRESSION || cfa->source != RSP ? TSYM_FP_OWN
+										 : TSYM_FP_CALLERS;
+	if (saved->kind != TSYM_CFI_AT_OFFSET || saved->offset != -2 * WORD)
+		return TSYM_FP_FREE;
+	// Not every table describes the end of a function.
+	if (cfa->kind == TSYM_CFI_IS_REGISTER && cfa->source == RBP && cfa->offset == 2 * WORD)
+		return !at->is_return && tsym_code_matches(at->place, 0, RET) ? TSYM_FP_CALLERS
+									      : TSYM_FP_OWN;
+	if (!at->is_return && tsym_code_matches(at->place, 0, MOV_RSP_TO_RBP))
+		return TSYM_FP_CALLERS;
+	bool is_past_push = at->is_return || cfa->offset > 2 * WORD;
+	return is_past_push && begins_with_frame_record(at) ? TSYM_FP_OWN : TSYM_FP_FREE;
+}
+
+static bool ends_thread(struct tsym_span code)
+{
+	for (const char *loop; (loop = tsym_span_find(code, SYSCALL_AND_JUMP));) {
+		code = tsym_span_between(loop + strlen(SYSCALL_AND_JUMP), code.data + code.size);
+		if (code.size && (int8_t)code.data[0] < 0 &&
+		    (int8_t)code.data[0] >= -LONGEST_EXIT_LOOP)
+			return true;
+	}
+	return false;
+}
+
 const struct tsym_unwind_arch tsym_unwind_x86_64 = {
+	.kind = TSYM_ARCH_X86_64,
 	.elf_machine = EM_X86_64,
 	.pc = RIP,
 	.sp = RSP,
@@ -95,4 +162,6 @@ const struct tsym_unwind_arch tsym_unwind_x86_64 = {
 	},
 	.is_signal_return = is_signal_return,
 	.row_from_code = row_from_code,
+	.frame_pointer_at = frame_pointer_at,
+	.ends_thread = ends_thread,
 };

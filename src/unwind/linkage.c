@@ -1,0 +1,176 @@
+#include "unwind/linkage.h"
+
+#include "elf/symbols.h"
+#include "symbols/sources/plt_code.h"
+
+#define HIDDEN_VERSION 0x8000 // in .gnu.version: only old programs get this symbol
+
+void tsym_linkage_deinit(struct tsym_linkage *linkage)
+{
+	tsym_map_deinit(&linkage->slots);
+	tsym_intern_deinit(&linkage->export_names);
+	TSYM_VECTOR_DEINIT(&linkage->imports);
+	TSYM_VECTOR_DEINIT(&linkage->exports);
+}
+
+// Naming reads the same tables, and reports their damage.
+static struct tsym_error *ignore_damage(struct tsym_error *err)
+{
+	if (err && err->code == TSYM_ERROR_NO_MEMORY)
+		return err;
+	tsym_error_destroy(err);
+	return NULL;
+}
+
+static bool holds(const struct tsym_elf_section *section, uint64_t address)
+{
+	return section && address - section->address < section->size;
+}
+
+uint64_t tsym_slot_of_stub(const struct tsym_elf *elf, uint64_t address)
+{
+	const struct tsym_plt_decoder *decoder = tsym_plt_decoder_for(elf->machine);
+	struct tsym_plt_jump jump;
+	if (!decoder || !decoder->decode(tsym_elf_bytes_at(elf, address), address, &jump) ||
+	    jump.is_indexed)
+		return 0;
+	return jump.slot_or_index;
+}
+
+static struct tsym_link link_of(const struct tsym_elf *elf,
+				const struct tsym_elf_relocations *relocations,
+				struct tsym_elf_relocation relocation)
+{
+	if (relocation.symbol)
+		return (struct tsym_link){
+			tsym_elf_symbol_at(&relocations->symbols, relocation.symbol).name
+		};
+	return (struct tsym_link){ NULL, (uint64_t)relocation.addend,
+				   relocation.type ==
+					   tsym_plt_decoder_for(elf->machine)->irelative };
+}
+
+static struct tsym_error *add_slots(struct tsym_linkage *linkage, const struct tsym_elf *elf,
+				    struct tsym_elf_section *section)
+{
+	struct tsym_elf_relocations relocations = { 0 };
+	TSYM_TRY(ignore_damage(tsym_elf_relocations_open(elf, section, &relocations)));
+	const struct tsym_elf_section *got = tsym_elf_find_section(elf, ".got"),
+				      *plt_got = tsym_elf_find_section(elf, ".got.plt");
+	for (size_t i = 0; i < relocations.count; i++) {
+		struct tsym_elf_relocation relocation = tsym_elf_relocation_at(&relocations, i);
+		if (!holds(got, relocation.offset) && !holds(plt_got, relocation.offset))
+			continue;
+		TSYM_TRY_ALLOC(tsym_map_put(&linkage->slots, relocation.offset,
+					    (uint32_t)linkage->imports.count) &&
+			       TSYM_VECTOR_PUSH(&linkage->imports,
+						link_of(elf, &relocations, relocation)));
+	}
+	return NULL;
+}
+
+struct tsym_error *tsym_linkage_slot(struct tsym_linkage *linkage, const struct tsym_elf *elf,
+				     uint64_t slot, struct tsym_link *ret)
+{
+	if (!linkage->has_slots) {
+		linkage->has_slots = true;
+		TSYM_FOR_EACH (section, &elf->sections) {
+			if (section->type == SHT_RELA && (section->flags & SHF_ALLOC))
+				TSYM_TRY(add_slots(linkage, elf, section));
+		}
+	}
+	uint32_t index = tsym_map_get(&linkage->slots, slot);
+	*ret = index < linkage->imports.count ? linkage->imports.items[index]
+					      : (struct tsym_link){ 0 };
+	// With packed relocations, or none, the file has the address in the slot itself.
+	if (index == TSYM_NO_ID && holds(tsym_elf_find_section(elf, ".got"), slot)) {
+		struct tsym_cursor cur = tsym_elf_cursor(elf, tsym_elf_bytes_at(elf, slot));
+		ret->address = tsym_cursor_u64(&cur);
+	}
+	return NULL;
+}
+
+static bool is_defined_function(struct tsym_elf_symbol symbol)
+{
+	return symbol.section != SHN_UNDEF &&
+	       (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC);
+}
+
+static struct tsym_error *add_exports(struct tsym_linkage *linkage, const struct tsym_elf *elf)
+{
+	struct tsym_elf_symbols symbols = { 0 };
+	TSYM_TRY(ignore_damage(tsym_elf_symbols_open(
+		elf, tsym_elf_find_section_of_type(elf, SHT_DYNSYM), &symbols)));
+	const struct tsym_elf_section *section = tsym_elf_find_section_of_type(elf, SHT_GNU_versym);
+	struct tsym_cursor versions = tsym_elf_cursor(
+		elf, section ? tsym_elf_section_bytes(elf, section) : (struct tsym_span){ 0 });
+
+	for (size_t i = 0; i < symbols.count; i++) {
+		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
+		bool is_hidden = tsym_cursor_u16(&versions) & HIDDEN_VERSION;
+		if (is_hidden || !is_defined_function(symbol))
+			continue;
+		uint32_t id;
+		struct tsym_link link = { NULL, symbol.value, symbol.type == STT_GNU_IFUNC };
+		TSYM_TRY_ALLOC(
+			tsym_intern_add(&linkage->export_names, tsym_span_of(symbol.name), &id));
+		if (id == linkage->exports.count)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&linkage->exports, link));
+	}
+	return NULL;
+}
+
+struct tsym_error *tsym_linkage_export(struct tsym_linkage *linkage, const struct tsym_elf *elf,
+				       const char *name, struct tsym_link *ret)
+{
+	if (!linkage->has_exports) {
+		linkage->has_exports = true;
+		TSYM_TRY(add_exports(linkage, elf));
+	}
+	uint32_t id = tsym_intern_find(&linkage->export_names, tsym_span_of(name));
+	*ret = id < linkage->exports.count ? linkage->exports.items[id] : (struct tsym_link){ 0 };
+	return NULL;
+}
+
+bool tsym_needs_library(const struct tsym_elf *elf, const char *file_name)
+{
+	const struct tsym_elf_section *dynamic = tsym_elf_find_section_of_type(elf, SHT_DYNAMIC);
+	if (!dynamic || dynamic->link >= elf->sections.count)
+		return false;
+	struct tsym_span strings = tsym_elf_section_bytes(elf, &elf->sections.items[dynamic->link]);
+	struct tsym_cursor cur = tsym_elf_cursor(elf, tsym_elf_section_bytes(elf, dynamic));
+	for (uint64_t tag; (tag = tsym_cursor_u64(&cur)) != DT_NULL;) {
+		struct tsym_span rest = tsym_span_skip(strings, tsym_cursor_u64(&cur));
+		if (tag != DT_NEEDED)
+			continue;
+		struct tsym_span name = tsym_span_basename(tsym_span_take_until(&rest, '\0'));
+		if (name.size &&
+		    tsym_span_equal(tsym_span_head(tsym_span_of(file_name), name.size), name))
+			return true;
+	}
+	return false;
+}
+
+bool tsym_has_dynamic_name(const struct tsym_elf *elf, const char *name)
+{
+	const struct tsym_elf_section *names = tsym_elf_find_section(elf, ".dynstr");
+	return names && tsym_span_find(tsym_elf_section_bytes(elf, names), name);
+}
+
+struct tsym_error *tsym_find_function_symbol(const struct tsym_elf *elf, const char *name,
+					     uint64_t *ret)
+{
+	struct tsym_elf_section *section =
+		tsym_elf_find_section_of_type(elf, SHT_SYMTAB)
+			?: tsym_elf_find_section_of_type(elf, SHT_DYNSYM);
+	struct tsym_elf_symbols symbols = { 0 };
+	TSYM_TRY(ignore_damage(tsym_elf_symbols_open(elf, section, &symbols)));
+	for (size_t i = symbols.count; i-- > 0;) { // local symbols come first
+		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
+		if (is_defined_function(symbol) && strcmp(symbol.name, name) == 0) {
+			*ret = symbol.value;
+			break;
+		}
+	}
+	return NULL;
+}
