@@ -120,7 +120,6 @@ static struct process *need_process(struct tsym_machine *machine, int32_t pid)
 	else if (!TSYM_VECTOR_PUSH(&machine->processes, (struct process){ 0 }))
 		return NULL;
 	struct process *process = &machine->processes.items[index];
-	*process = (struct process){ 0 };
 	copy_image(&process->image, &machine->unidentified.image);
 	return tsym_map_put(&machine->process_by_pid, (uint32_t)pid, index) ? process : NULL;
 }
@@ -137,6 +136,7 @@ static bool forget_task(struct tsym_machine *machine, const struct task *task)
 	if (!process || --process->task_count > 0 || process->is_pinned)
 		return true;
 	clear_process(process);
+	*process = (struct process){ 0 };
 	tsym_map_remove(&machine->process_by_pid, (uint32_t)task->pid);
 	return TSYM_VECTOR_PUSH(&machine->free_processes,
 				(uint32_t)(process - machine->processes.items));
@@ -220,7 +220,10 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 	copy_image(&child->image, parent);
 
 	const struct process *forker = find_process(machine, fork->parent_pid);
-	begin_life(child, record->time, forker ? forker->jit_module ?: forker->life.parent : 0);
+	uint32_t inherited = TSYM_NO_MODULE;
+	if (forker && (forker->jit_module || forker->life.parent))
+		TSYM_TRY(tsym_machine_jit_module(machine, fork->parent_pid, &inherited));
+	begin_life(child, record->time, inherited);
 	child->has_dump = forker && forker->has_dump;
 	if (child->has_dump) // the two may come to unwind one address differently
 		child->image.version = ++machine->last_version;

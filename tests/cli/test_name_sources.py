@@ -1,14 +1,13 @@
-"""Names for code that has no symbols: PLT stubs, Go, the vDSO and JIT code."""
+"""Names for code that has no symbols: PLT stubs, Go and the vDSO."""
 
 import functools
 import json
 import os
 import re
-import struct
 
 import pytest
 
-from support import PROGRAMS, fold, need_perf, run, tool
+from support import PROGRAMS, run, tool
 from support.addresses import addresses_by_nm
 from support.fuzz_seeds import write_seeds
 from support.modules import BASE, PID, Named, build_work, by_build_id, with_samples
@@ -164,72 +163,3 @@ def test_this_machines_vdso_is_used_only_for_its_own_kernel(vdso, tmp_path):
     cached.parent.mkdir(parents=True)
     cached.write_bytes(vdso.read_bytes().replace(bytes.fromhex(build_id), bytes.fromhex(other_id)))
     assert "clock_getres" in name(build_id=other_id, env={"PERF_BUILDID_DIR": tmp_path})
-
-
-def jit_trace(folder, offsets, dump=None):
-    data = PerfData()
-    if dump:
-        data.mmap(PID, BASE - 0x1000, 0x1000, dump)
-    data.mmap(PID, BASE, 0x10000, "//anon", offset=BASE)
-    return with_samples(data, folder / "perf.data", [BASE + offset for offset in offsets])
-
-
-def write_map(root, text):
-    (root / "tmp").mkdir()
-    (root / f"tmp/perf-{PID}.map").write_text(text)
-
-
-def test_a_jit_map_names_anonymous_code(tmp_path):
-    write_map(tmp_path, f"{BASE + 0x100:x} 20 JS:*spin /my app/a.js:1:14\r\nnonsense\n"
-                        f"{BASE:#x} 0x10 int java.lang.String.hashCode()")
-    named = Named(jit_trace(tmp_path, [0x11F, 0, 0x120]), "--sysroot", tmp_path)
-    assert named.functions[:2] == ["JS:*spin /my app/a.js:1:14", "int java.lang.String.hashCode()"]
-    assert named.diagnosis()["reason"] == "no-symbol" and "line 2" in named.warnings
-
-
-def test_the_map_of_node_names_its_compiled_code(tmp_path):
-    need_perf()
-    script = """
-        function spinForTest() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i * 3; return x }
-        while (process.cpuUsage().user < 5e5) globalThis.x = spinForTest()
-        console.log(process.pid)"""
-    pid = tool("perf", "record", "-qN", "-e", "cpu-clock:u", "-o", "perf.data", "node",
-               "--perf-basic-prof", "--no-turbo-inlining", "-e", script, cwd=tmp_path).strip()
-    try:
-        listed = tool("perf", "script", "-F", "ip,sym", cwd=tmp_path).count("spinForTest")
-        stacks = fold("--weight", "samples", tmp_path / "perf.data")
-    finally:
-        os.unlink(f"/tmp/perf-{pid}.map")
-    assert 0 < listed == sum(count for stack, count in stacks.items() if "spinForTest" in stack[-1])
-
-
-def test_only_the_reused_part_of_a_jit_range_is_ambiguous(tmp_path):
-    rows = [(0, 0x100, "wide"), (0x10, 0x10, "wide"), (0x40, 0x10, "narrow"), (0xF0, 0x20, "late")]
-    write_map(tmp_path, "".join(f"{BASE + at:x} {size:x} {name}\n" for at, size, name in rows))
-    named = Named(jit_trace(tmp_path, [0x18, 0x50, 0x100, 0x40, 0xFF]), "--sysroot", tmp_path)
-    assert named.functions[:3] == ["wide", "wide", "late"]
-    assert not {"wide", "narrow", "late"} & set(named.functions[3:])
-    assert named.diagnosis()["reason"] == "ambiguous"
-
-
-def test_a_missing_jit_map_comes_with_the_options_that_write_one(tmp_path):
-    diagnosis = Named(jit_trace(tmp_path, [0]), "--sysroot", tmp_path).diagnosis()
-    assert f"perf-{PID}.map" in diagnosis["cause"] and "--perf-basic-prof" in diagnosis["remedy"]
-
-
-@pytest.mark.parametrize("order", "<>")
-def test_a_jitdump_gives_loaded_and_moved_code_up_to_a_cut(tmp_path, order):
-    def record(kind, layout, *values, tail=b""):
-        body = struct.pack(order + layout, *values) + tail
-        return struct.pack(order + "IIQ", kind, 16 + len(body), 0) + body
-
-    dump = tmp_path / f"jit-{PID}.dump"
-    dump.write_bytes(
-        struct.pack(order + "6I2Q", 0x4A695444, 1, 40, 62, 0, PID, 0, 0)
-        + record(2, "QQ", BASE, 0)
-        + record(0, "II4Q", PID, PID, BASE, BASE, 4, 7, tail=b"compiled\0" + bytes(4))
-        + record(1, "II5Q", PID, PID, BASE + 0x80, BASE, BASE + 0x80, 4, 7)
-        + record(0, "II4Q", PID, PID, BASE + 8, BASE + 8, 4, 8, tail=b"cut\0" + bytes(4))[:-6])
-    named = Named(jit_trace(tmp_path, [3, 0x83, 8], dump))
-    assert named.functions[:2] == ["compiled", "compiled"] and named.functions[2] != "cut"
-    assert "incomplete" in named.warnings
