@@ -7,10 +7,11 @@ from typing import BinaryIO, Callable, Sequence
 COMM, EXIT, FORK, SAMPLE, MMAP2, KSYMBOL = 3, 4, 7, 9, 10, 17
 ATTR, BUILD_ID, FINISHED_ROUND = 64, 67, 68
 SAMPLE_FIELDS = 1 << 16 | 1 << 1 | 1 << 2 | 1 << 5  # identifier, tid, time, call chain
-SAMPLE_ID_ALL, IN_KERNEL, IN_USER, USER_MARK = 1 << 18, 1, 2, 2**64 - 512
+SAMPLE_ID_ALL, IN_KERNEL, IN_USER = 1 << 18, 1, 2
+KERNEL_MARK, USER_MARK = 2**64 - 128, 2**64 - 512
 RECORDS_PER_ROUND = 5000
 PID, CODE, CODE_SIZE, PAGE = 3_900_000, 0x7f00_0000_0000, 1 << 21, 4096
-KERNEL_CODE = 0xffff_ffff_c000_0000
+KERNEL, KERNEL_CODE = 0xffff_ffff_8100_0000, 0xffff_ffff_c000_0000
 
 
 def _text(text: str) -> bytes:
@@ -63,8 +64,9 @@ class Recording:
     def sample(self, stack: Sequence[int] = (), pid: int = PID, tid: int = 0,
                event: int = 0) -> None:
         stack = stack or self.random.choice(self.stacks)
+        mark = KERNEL_MARK if stack[0] >= KERNEL else USER_MARK
         self.record(SAMPLE, struct.pack(f"<QIIQQQ{len(stack)}Q", event + 1, pid, tid or pid,
-                                        self.now(), len(stack) + 1, USER_MARK, *stack))
+                                        self.now(), len(stack) + 1, mark, *stack))
 
 
 Axis = Callable[[Recording, int], None]
@@ -102,11 +104,12 @@ def mappings(recording: Recording, n: int) -> None:
 
 def unmappings(recording: Recording, n: int) -> None:
     """perf records the end of a mapping only for code that the kernel makes."""
-    samples(recording, 1)
+    recording.start()
     for is_gone in (False, True):
         for index in range(n):
             body = struct.pack("<QIHH", KERNEL_CODE + 64 * index, 32, 1, is_gone)
             recording.change(KSYMBOL, body + _text(f"bpf_prog_{index}"), IN_KERNEL)
+            recording.sample([KERNEL + index])
 
 
 def forks(recording: Recording, n: int) -> None:
