@@ -45,6 +45,11 @@ struct tsym_module_spec {
 	uint64_t mapped_at; // by the input's clock; 0 if it was there before the first record
 	bool live; // `pid` is running here now: open files through its own root and map_files
 
+	// The names that the input carries for it, and what to add to an address to look it up
+	// there.
+	const struct tsym_recorded_names *recorded;
+	uint64_t recorded_shift;
+
 	const char *debug_link;
 	uint32_t debug_link_crc;
 	const struct tsym_process_life *life; // of the process that anonymous memory belongs to

@@ -105,6 +105,8 @@ struct module_identity {
 	struct tsym_inode inode;
 	const struct tsym_provenance *provenance;
 	const struct tsym_process_life *life;
+	const struct tsym_recorded_names *recorded;
+	uint64_t recorded_shift;
 	const char *path, *kernel_release, *kallsyms, *debug_link;
 	struct tsym_build_id build_id;
 };
@@ -120,6 +122,8 @@ static struct module_identity identify(const struct tsym_module_spec *spec)
 		return identity;
 
 	identity.path = spec->path;
+	identity.recorded = spec->recorded;
+	identity.recorded_shift = spec->recorded_shift;
 	identity.build_id = spec->build_id;
 	identity.kallsyms = spec->kallsyms;
 	if (!tsym_module_has_firm_id(spec)) {

@@ -120,12 +120,15 @@ static struct tsym_error *read_feature(const struct file *file, unsigned feature
 	struct tsym_cursor cur;
 	TSYM_TRY(load(file, (struct section){ slot, SECTION_SIZE }, &space, &cur));
 	struct section section = take_section(&cur);
-	if (!tsym_perf_feature_is_used(feature) && section.size) // only see that its end is there
+	bool is_used =
+		tsym_perf_feature_is_used(feature) || tsym_simpleperf_feature_is_used(feature);
+	if (!is_used && section.size) // only see that its end is there
 		section = (struct section){ section.offset + section.size - 1, 1 };
 	if (!cur.failed)
 		TSYM_TRY(load(file, section, &space, &cur));
 	TSYM_TRY(tsym_perf_read_feature(&file->recording->host, &file->recording->events, feature,
 					&cur));
+	TSYM_TRY(tsym_simpleperf_read_feature(file->recording, feature, section.offset, &cur));
 	*whole_ret = !cur.failed;
 	return NULL;
 }
@@ -146,7 +149,7 @@ static struct tsym_error *read_features(const struct file *file, uint64_t table)
 		tsym_report(file->recording->reading->reporter, TSYM_DAMAGE,
 			    "%s: offset 0x%" PRIx64
 			    ": the tables at the end are cut off or damaged, "
-			    "so build IDs and event names may be missing",
+			    "so build IDs, event names and symbols may be missing",
 			    file->input->name, table);
 	return NULL;
 }

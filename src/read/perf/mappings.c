@@ -14,6 +14,7 @@ struct mmap {
 	uint64_t start, size, offset;
 	struct tsym_inode inode;
 	struct tsym_build_id build_id;
+	uint32_t protection; // some recorders leave it zero
 	bool executable;
 	struct tsym_span path;
 };
@@ -52,8 +53,8 @@ static struct mmap take_mmap(struct tsym_perf_raw *raw)
 	mmap.offset = tsym_cursor_u64(body);
 	if (raw->type == PERF_MMAP2) {
 		take_file_identity(raw, &mmap);
-		uint32_t protection = tsym_cursor_u32(body); // some recorders leave it zero
-		mmap.executable &= !protection || (protection & PROT_EXEC);
+		mmap.protection = tsym_cursor_u32(body);
+		mmap.executable &= !mmap.protection || (mmap.protection & PROT_EXEC);
 		tsym_cursor_u32(body); // flags
 	}
 	mmap.path = tsym_perf_padded_string(body, tsym_cursor_left(body));
@@ -171,6 +172,8 @@ struct tsym_error *tsym_perf_parse_mmap(struct tsym_perf_recording *recording,
 					 : spec_in_process(recording, &mmap, path, record->pid);
 	if (mmap.build_id.size)
 		record->mapping.module.build_id = mmap.build_id;
+	tsym_simpleperf_attach_names(&recording->simpleperf, mmap.path, mmap.protection,
+				     &record->mapping);
 	if (raw->misc & PERF_MISC_MMAP_INCOMPLETE)
 		tsym_perf_tally_add(&recording->incomplete_maps, raw->place);
 	return note_provenance(recording);

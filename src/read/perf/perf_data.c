@@ -11,6 +11,7 @@ static void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
 		return;
 	tsym_perf_events_deinit(&recording->events);
 	tsym_perf_host_deinit(&recording->host);
+	tsym_simpleperf_files_deinit(&recording->simpleperf);
 	tsym_arena_deinit(&recording->names);
 	tsym_buffer_deinit(&recording->path);
 	tsym_buffer_deinit(&recording->text);

@@ -6,6 +6,7 @@
 #include "read/deferred.h"
 #include "read/perf/chains.h"
 #include "read/perf/features.h"
+#include "read/perf/simpleperf.h"
 #include "read/reader.h"
 
 // Records with one kind of fault.
@@ -19,6 +20,7 @@ struct tsym_perf_recording {
 	bool big_endian;
 	struct tsym_perf_events events;
 	struct tsym_perf_host host;
+	struct tsym_simpleperf_files simpleperf;
 	const char *kallsyms;	 // the copy that `perf record --kcore` made, or NULL
 	struct tsym_arena names; // of files
 
