@@ -79,12 +79,35 @@ struct tsym_findings tsym_health_findings(const struct tsym_health *health)
 	return findings;
 }
 
+// Addresses that are no code, and that are seldom sampled, were taken for return addresses.
+static bool is_stray(const struct tsym_name_loss *loss, enum tsym_module_kind kind)
+{
+	bool is_no_code = loss->miss == TSYM_MISS_NO_MAPPING ||
+			  loss->miss == TSYM_MISS_OUTSIDE_FILE ||
+			  (loss->miss == TSYM_MISS_NO_SYMBOL && kind == TSYM_MODULE_FILE);
+	return is_no_code && loss->leaves < loss->samples - loss->leaves;
+}
+
+// All of the module's symbols are at hand, so no debug file would help.
+static const char *no_symbol_remedy(enum tsym_module_kind kind)
+{
+	if (kind == TSYM_MODULE_FILE)
+		return "give the code a symbol: in assembly, a label with .type and .size";
+	if (tsym_module_kind_is_kernel(kind))
+		return "copy /proc/kallsyms while the module or BPF program is loaded, and give it "
+		       "with --kallsyms FILE";
+	return "have the runtime list all its code, from its start to the end of the recording";
+}
+
 const char *tsym_name_loss_remedy(const struct tsym_name_loss *loss,
 				  const struct tsym_profile *profile)
 {
-	const char *own = profile->modules.items[loss->module].diagnosis.remedy;
-	if (loss->miss == TSYM_MISS_NO_MAPPING && loss->leaves < loss->samples / 2)
+	const struct tsym_profile_module *module = &profile->modules.items[loss->module];
+	const char *own = module->diagnosis.remedy;
+	if (is_stray(loss, module->spec.kind))
 		return FRAME_POINTER_REMEDY;
+	if (loss->miss == TSYM_MISS_OUTSIDE_FILE)
+		return "give the file that ran with --sysroot DIR, and only the --maps of that run";
 	if (own)
 		return own;
 
@@ -95,6 +118,11 @@ const char *tsym_name_loss_remedy(const struct tsym_name_loss *loss,
 		return "give tracesym the raw recording, or make the input again with debug "
 		       "symbols "
 		       "installed";
+	case TSYM_MISS_NO_SYMBOL:
+		return no_symbol_remedy(module->spec.kind);
+	case TSYM_MISS_BAD_FILE:
+		return "run as a user who may read the file, or give an intact copy with --sysroot "
+		       "DIR";
 	case TSYM_MISS_FOREIGN:
 		return "record inside the guest";
 	default:

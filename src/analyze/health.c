@@ -149,6 +149,15 @@ enum tsym_verdict tsym_health_verdict(const struct tsym_health *health)
 	return worst >= FAIR_SHARE ? TSYM_VERDICT_FAIR : TSYM_VERDICT_GOOD;
 }
 
+bool tsym_health_needs_warning(const struct tsym_health *health)
+{
+	TSYM_FOR_EACH (loss, &health->losses) {
+		if (loss->miss == TSYM_MISS_WRONG_FILE || loss->miss == TSYM_MISS_BAD_FILE)
+			return true;
+	}
+	return tsym_health_verdict(health) != TSYM_VERDICT_GOOD;
+}
+
 const char *tsym_verdict_name(enum tsym_verdict verdict)
 {
 	static const char *const names[] = { "good", "fair", "poor" };
@@ -168,12 +177,22 @@ void tsym_put_share(struct tsym_buffer *out, double share)
 static void put_unnamed(struct tsym_buffer *out, const struct tsym_health *health,
 			const struct tsym_profile *profile)
 {
-	tsym_put_share(out, tsym_share(health->frames - health->named_frames, health->frames));
+	double leaves = tsym_share(health->samples - health->named_leaves, health->samples);
+	double frames = tsym_share(health->frames - health->named_frames, health->frames);
+	// Under deep stacks, most leaves may be few of the frames.
+	bool by_leaves = leaves >= FAIR_SHARE && leaves > frames;
+	if (by_leaves) {
+		tsym_put_share(out, leaves);
+		tsym_put_text(out, " of leaves and ");
+	}
+	tsym_put_share(out, frames);
 	tsym_put_text(out, " of frames unnamed");
 
 	const struct tsym_name_loss *worst = health->losses.items;
-	TSYM_FOR_EACH (loss, &health->losses)
-		worst = loss->frames > worst->frames ? loss : worst;
+	TSYM_FOR_EACH (loss, &health->losses) {
+		if (by_leaves ? loss->leaves > worst->leaves : loss->frames > worst->frames)
+			worst = loss;
+	}
 	const char *label = profile->modules.items[worst->module].label;
 	tsym_put_format(out, " (%s%s%s%s)", health->losses.count > 1 ? "above all, " : "", label,
 			label[0] ? ": " : "", tsym_miss_text(worst->miss));

@@ -33,6 +33,8 @@ bool tsym_health_is_perfect(const struct tsym_health *health);
 enum tsym_verdict { TSYM_VERDICT_GOOD, TSYM_VERDICT_FAIR, TSYM_VERDICT_POOR };
 
 enum tsym_verdict tsym_health_verdict(const struct tsym_health *health);
+// Whether the verdict is not good, or a file that was refused or unreadable costs names.
+bool tsym_health_needs_warning(const struct tsym_health *health);
 // "good", "fair" or "poor".
 const char *tsym_verdict_name(enum tsym_verdict verdict);
 // One line without its newline: "3.1% of frames unnamed (most in libz.so.1), 12 samples lost".

@@ -252,7 +252,9 @@ static struct tsym_error *report_health(struct tsym_cli *cli, const struct tsym_
 	TSYM_SCOPED(tsym_health) health = { 0 };
 	if (!tsym_general.quiet)
 		TSYM_TRY(tsym_health_measure(profile, &health));
-	if (tsym_health_is_perfect(&health))
+	// Any gap may be why a check has failed.
+	if (cli->check_failed ? tsym_health_is_perfect(&health)
+			      : !tsym_health_needs_warning(&health))
 		return NULL;
 
 	TSYM_SCOPED(tsym_buffer) summary = { 0 };

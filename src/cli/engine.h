@@ -34,6 +34,6 @@ struct tsym_paths tsym_cli_inputs(const struct tsym_cli *cli);
 TSYM_CHECK struct tsym_error *tsym_cli_load(const struct tsym_session_config *config,
 					    struct tsym_paths inputs, struct tsym_session **ret);
 
-// The closing line on standard error, if samples were lost, cut short or left unnamed.
-// It cannot fail, since the result is already in place.
+// The closing line on standard error, if the verdict is not good, a file was refused or a check
+// failed. It cannot fail, since the result is already in place.
 void tsym_cli_warn_of_health(struct tsym_cli *cli, const struct tsym_profile *profile);
