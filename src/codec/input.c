@@ -22,6 +22,8 @@ struct tsym_input_source {
 	int fd;
 	bool owns_fd;
 	bool ended;
+	bool is_parked;
+	struct stat status;   // when it was opened
 	uint64_t file_offset; // of the next read
 	char *memory;	      // holds the window
 	size_t capacity;
@@ -39,14 +41,29 @@ static struct tsym_error *read_error(const struct tsym_input *input)
 	return tsym_error_system(errno, "%s", input->name);
 }
 
+static struct tsym_error *reopen(const struct tsym_input *input, int *fd)
+{
+	struct stat status;
+	*fd = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	if (*fd < 0 || fstat(*fd, &status) < 0)
+		return read_error(input);
+	if (!tsym_is_same_file(&status, &input->source->status))
+		return tsym_error_input("%s: it was replaced while it was being read", input->name);
+	return NULL;
+}
+
 static struct tsym_error *read_file(struct tsym_input *input, char *bytes, size_t size, size_t *ret)
 {
 	struct tsym_input_source *source = input->source;
+	TSYM_AUTO_CLOSE int reopened = -1;
+	if (source->is_parked)
+		TSYM_TRY(reopen(input, &reopened));
+	int fd = source->is_parked ? reopened : source->fd;
 	ssize_t got;
 	do {
-		got = input->is_seekable
-			      ? pread(source->fd, bytes, size, (off_t)source->file_offset)
-			      : read(source->fd, bytes, size);
+		got = input->is_seekable || source->is_parked
+			      ? pread(fd, bytes, size, (off_t)source->file_offset)
+			      : read(fd, bytes, size);
 	} while (got < 0 && errno == EINTR);
 	if (got < 0)
 		return read_error(input);
@@ -107,12 +124,13 @@ static bool make_room(struct tsym_input *input, size_t room)
 static struct tsym_error *read_more(struct tsym_input *input)
 {
 	struct tsym_input_source *source = input->source;
-	TSYM_TRY_ALLOC(make_room(input, READ_SIZE));
+	size_t size = source->is_parked ? READ_SIZE / 8 : READ_SIZE;
+	TSYM_TRY_ALLOC(make_room(input, size));
 
 	char *end = source->memory + input->window.size;
 	size_t got = 0;
-	TSYM_TRY(source->unpacker ? read_unpacked(input, end, READ_SIZE, &got)
-				  : read_file(input, end, READ_SIZE, &got));
+	TSYM_TRY(source->unpacker ? read_unpacked(input, end, size, &got)
+				  : read_file(input, end, size, &got));
 	input->window.size += got;
 	source->ended = got == 0;
 	return NULL;
@@ -162,6 +180,7 @@ static struct tsym_error *open_source(struct tsym_input *input, const char *path
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return read_error(input);
 	TSYM_TRY(tsym_reads_note(input->path ?: "/dev/stdin", &status));
+	source->status = status;
 	source->ended = S_ISDIR(status.st_mode);
 	input->is_directory = source->ended && input->path;
 	// Files in /proc claim to be empty, and standard input may be partly read.
@@ -185,6 +204,23 @@ struct tsym_error *tsym_input_open(const char *path, struct tsym_input **ret)
 	TSYM_TRY(open_source(input, path));
 	*ret = TSYM_MOVE(input);
 	return NULL;
+}
+
+void tsym_input_park(struct tsym_input *input)
+{
+	struct tsym_input_source *source = input->source;
+	if (!source->owns_fd || !(input->file_size || input->is_directory))
+		return;
+	close(source->fd);
+	source->fd = -1;
+	source->owns_fd = false;
+	source->is_parked = true;
+	if (!input->is_seekable)
+		return;
+	free(TSYM_MOVE(source->memory));
+	source->capacity = source->file_offset = 0;
+	source->ended = false;
+	input->window = TSYM_SPAN("");
 }
 
 void tsym_input_destroy(struct tsym_input *input)

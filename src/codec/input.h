@@ -31,6 +31,11 @@ TSYM_CHECK struct tsym_error *tsym_input_open(const char *path, struct tsym_inpu
 void tsym_input_destroy(struct tsym_input *input);
 TSYM_DEFINE_AUTO(tsym_input);
 
+// Closes a file that can be opened again, so that thousands of inputs can be read side by side.
+// Each read then opens it for a moment. Call it at offset 0, and do not call tsym_input_read_at()
+// after it.
+void tsym_input_park(struct tsym_input *input);
+
 TSYM_CHECK struct tsym_error *tsym_input_refill(struct tsym_input *input, size_t size);
 
 // Makes the window at least `size` bytes long, unless the stream ends first. It waits for no more

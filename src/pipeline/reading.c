@@ -3,6 +3,8 @@
 
 #include "pipeline/parts.h"
 
+#define MOST_OPEN_INPUTS 16
+
 struct relay {
 	struct tsym_session *session;
 	struct tsym_sink sink;
@@ -155,6 +157,8 @@ struct tsym_error *tsym_session_read(struct tsym_session *session, struct tsym_p
 		if (format->joins_inputs &&
 		    (!joined.format || joined.format->read == format->read)) {
 			joined.format = format;
+			if (joined.inputs.count >= MOST_OPEN_INPUTS)
+				tsym_input_park(input);
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&joined.inputs, TSYM_MOVE(input)));
 		} else {
 			TSYM_TRY(start_machine(session));
