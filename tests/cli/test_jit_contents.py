@@ -210,3 +210,23 @@ def test_each_function_is_unwound_with_the_table_of_its_time(tmp_path):
                     stack=struct.pack("<4Q", 0, BASE + 0x108, BASE + 0x208, 0))
     stacks = fold(data.write(tmp_path / "perf.data"), "--sysroot", tmp_path)
     assert {stack[-2:] for stack in stacks} == {("left", "narrow"), ("right", "wide")}
+
+
+def test_a_fuller_map_stands_in_for_a_dump_that_breaks_off(tmp_path):
+    dump = JitDump(PID)
+    dump.load(BASE, 0x10, "f0")
+    dump.load(BASE + 0x10, 0x10, "f1")
+    dump.data = dump.data[:-8]
+    write_map(tmp_path, "".join(f"{BASE + 0x10 * i:x} 10 f{i}\n" for i in range(5)))
+    data = started(dump.write(tmp_path / "jit-1.dump"))
+    data.sample(PID, user=[BASE + 0x40], time=START + MS)
+    assert leaves(tmp_path, data) == {"f4": 1}
+
+
+def test_addr_too_looks_up_a_file_that_is_not_elf_in_the_map(tmp_path):
+    (tmp_path / "App.dll").write_bytes(b"MZ" + bytes(0x3000))
+    write_map(tmp_path, "5010 10 Main\n")
+    (tmp_path / "maps").write_text("5000-6000 r-xp 00002000 00:00 7 /App.dll\n"
+                                   "9000-a000 rw-p 00000000 00:00 0 [stack]\n")
+    assert "Main+0x8" in run("addr", "--maps", f"{PID}={tmp_path / 'maps'}", "--sysroot", tmp_path,
+                             "0x5018").stdout

@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 from support import RECORDED, ROOT, perfdata, pprof, proctrace, tool
+from support.jitdump import JitDump
 from support.lttng import APP_PATH as APP
 from support.perfdata import Event, PerfData
 
@@ -222,9 +223,12 @@ def snapshot():
 
 
 def names():
-    load = struct.pack("<IIQ2I4Q8s", 0, 64, 1, 1, 1, 0x1000, 0x1000, 0x40, 7, b"work")
-    move = struct.pack("<IIQ2I5Q", 1, 64, 2, 1, 1, 0x2000, 0x1000, 0x2000, 0x40, 7)
-    yield b"dump\n" + struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 0, 0) + load + move
+    dump = JitDump(1)
+    dump.lines(0x1000, [(0, 5, b"a.js"), (0x10, 6, b"\xff")])
+    dump.frame_size(0x40, 8)
+    dump.move(dump.load(0x1000, 0x40, "work", 1), 0x1000, 0x2000, 0x40, 2)
+    yield b"dump\n" + dump.data
+    yield b"tables\n" + dump.data
 
 
 MAKERS = {

@@ -1,6 +1,7 @@
 #include "pipeline/addresses/runtime.h"
 
 #include "pipeline/addresses/load_bias.h"
+#include "symbols/jit/jit.h"
 #include "symbols/module.h"
 
 // A binary's data lies within this many mappings of its code.
@@ -120,6 +121,50 @@ static struct tsym_error *ask_data(struct tsym_runtime *runtime,
 	return tsym_batch_ask(runtime->batch, target, address);
 }
 
+// The process's anonymous module, if its map may name code in this file; else TSYM_NO_MODULE.
+static struct tsym_error *find_jit_module(struct tsym_runtime *runtime,
+					  const struct tsym_address_space *space, uint32_t file,
+					  uint32_t *ret)
+{
+	uint32_t known = tsym_map_get(&runtime->may_hold_jit_code, file);
+	bool may_describe = known == true;
+	if (known == TSYM_NO_ID) {
+		TSYM_TRY(tsym_jit_may_describe(runtime->processes->session->symbolizer,
+					       spec_of(runtime, file), &may_describe));
+		TSYM_TRY_ALLOC(tsym_map_put(&runtime->may_hold_jit_code, file, may_describe));
+	}
+	*ret = TSYM_NO_MODULE;
+	if (!may_describe)
+		return NULL;
+	TSYM_FOR_EACH_REGION (region, space) {
+		if (region->anonymous) {
+			*ret = region->module;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct tsym_error *ask_code(struct tsym_runtime *runtime,
+				   const struct tsym_address_space *space,
+				   const struct tsym_region *code, uint64_t address)
+{
+	uint32_t jit = TSYM_NO_MODULE;
+	bool is_listed = false;
+	if (spec_of(runtime, code->module)->kind == TSYM_MODULE_FILE)
+		TSYM_TRY(find_jit_module(runtime, space, code->module, &jit));
+	if (jit != TSYM_NO_MODULE) {
+		struct tsym_module *module;
+		TSYM_TRY(tsym_session_module(runtime->processes->session, jit, &module));
+		TSYM_TRY(
+			tsym_jit_has_code(module, address, &(struct tsym_period){ 0 }, &is_listed));
+	}
+	if (is_listed)
+		return ask_module(runtime, jit, TSYM_ADDRESS_RUNTIME, address);
+	return ask_module(runtime, code->module, spec_of(runtime, code->module)->address_kind,
+			  tsym_region_translate(code, address));
+}
+
 struct tsym_error *tsym_runtime_ask(struct tsym_runtime *runtime,
 				    const struct tsym_address_space *space, uint64_t address)
 {
@@ -127,9 +172,7 @@ struct tsym_error *tsym_runtime_ask(struct tsym_runtime *runtime,
 	if (space && tsym_address_space_find(space, address, &region)) {
 		if (!region.executable)
 			return ask_data(runtime, space, &region, address);
-		return ask_module(runtime, region.module,
-				  spec_of(runtime, region.module)->address_kind,
-				  tsym_region_translate(&region, address));
+		return ask_code(runtime, space, &region, address);
 	}
 	uint32_t target = TSYM_NO_ID;
 	if (runtime->kernel)

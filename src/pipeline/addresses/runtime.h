@@ -9,7 +9,8 @@ struct tsym_runtime {
 	struct tsym_batch *batch;
 	struct tsym_module *kernel; // answers for addresses that no process maps; may be NULL
 
-	struct tsym_map targets; // by the profile's module and the kind of address
+	struct tsym_map targets;	   // by the profile's module and the kind of address
+	struct tsym_map may_hold_jit_code; // by module
 };
 
 static inline void tsym_runtime_init(struct tsym_runtime *runtime, struct tsym_processes *processes,
@@ -21,6 +22,7 @@ static inline void tsym_runtime_init(struct tsym_runtime *runtime, struct tsym_p
 static inline void tsym_runtime_deinit(struct tsym_runtime *runtime)
 {
 	tsym_map_deinit(&runtime->targets);
+	tsym_map_deinit(&runtime->may_hold_jit_code);
 }
 
 // Adds one question. `space` is that of one of the processes, or NULL.

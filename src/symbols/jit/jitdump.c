@@ -164,13 +164,13 @@ void tsym_jitdump_find_line(const struct tsym_jit_code *code,
 		uint32_t line = tsym_cursor_u32(&cur);
 		tsym_cursor_u32(&cur); // the column
 		struct tsym_span name = tsym_cursor_string(&cur);
-		if (!tsym_span_is(name, SAME_FILE))
+		if (!cur.failed && !tsym_span_is(name, SAME_FILE))
 			file = name.data;
 		if (cur.failed || offset > wanted || offset < best)
 			continue;
 		best = offset;
 		frame->file = file;
-		frame->line = line <= INT32_MAX ? line : 0; // .NET and Java mark hidden code so
+		frame->line = line;
 	}
 }
 
@@ -181,7 +181,7 @@ static struct tsym_span eh_frame_of(const struct tsym_jit_code *code, struct tsy
 	uint64_t size = tsym_cursor_u64(&cur), header_size = tsym_cursor_u64(&cur);
 	tsym_cursor_u64(&cur); // how much of it is mapped
 	struct tsym_span data = tsym_cursor_span(&cur, size);
-	if (cur.failed || header_size > size)
+	if (!data.data || header_size > size)
 		return (struct tsym_span){ 0 };
 	bool is_header_first = tsym_span_starts_with(data, TABLE_HEADER_START);
 	return (struct tsym_span){ data.data + (is_header_first ? header_size : 0),

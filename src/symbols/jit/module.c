@@ -87,6 +87,7 @@ static struct tsym_error *name_jit_code(struct tsym_module *module,
 	}
 	for (size_t i = 0; i < request->count; i++)
 		TSYM_TRY(answer_one(source, request, i, names));
+	module->findings.unverified |= source->code->is_one_moment;
 	if (source->code->is_one_moment && request->periods)
 		TSYM_TRY(tsym_perf_map_drop_disproved(source->code, request, names));
 	explain_ambiguity(module, names);

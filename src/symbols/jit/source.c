@@ -31,9 +31,7 @@ static struct tsym_error *examine(struct tsym_search *search, const struct tsym_
 	search->done = true;
 	if (!opening->findings)
 		return NULL;
-	warn_of_damage(source, &search->finder->warnings);
 	tsym_search_accept(search, tsym_jit_code_contents(source->code), NULL);
-	opening->findings->unverified |= source->code->is_one_moment;
 	return NULL;
 }
 
@@ -54,6 +52,22 @@ static struct tsym_error *seek(struct opening *opening, enum tsym_file_role role
 	tsym_search_warn(&search);
 	tsym_findings_conclude(opening->findings, search.problem_kind, "%s",
 			       search.problem->message);
+	return NULL;
+}
+
+// .NET 10 writes both files, and may give up its dump after the first few records.
+static struct tsym_error *prefer_fuller_map(struct opening opening, const char *map)
+{
+	struct tsym_jit_source *dump = opening.source;
+	TSYM_SCOPED(tsym_jit_source) other = { 0 };
+	opening.source = &other;
+	TSYM_TRY(seek(&opening, TSYM_FILE_JIT_MAP, map, NULL));
+	if (other.code && other.code->functions.count > 2 * dump->code->functions.count) {
+		struct tsym_jit_source fuller = other;
+		other = *dump;
+		*dump = fuller;
+	}
+	dump->passed_over = TSYM_MOVE(other.code);
 	return NULL;
 }
 
@@ -142,21 +156,26 @@ struct tsym_error *tsym_jit_source_open(struct tsym_jit_source *source, struct t
 		TSYM_TRY(seek(&opening, TSYM_FILE_JIT_MAP, map, first));
 	if (!first && dump)
 		TSYM_TRY(seek(&opening, TSYM_FILE_JIT_DUMP, dump, NULL));
+	if (!first && source->code && source->code->cut_at)
+		TSYM_TRY(prefer_fuller_map(opening, map));
 	if (!first && (spec->pid > 0 || finder->config.store))
 		TSYM_TRY(seek(&opening, TSYM_FILE_JIT_MAP, map, NULL));
 	if (!first && given.shared)
 		TSYM_TRY(seek(&opening, TSYM_FILE_JIT_MAP, map, given.shared));
 
-	if (findings && source->code)
+	if (findings && source->code) {
 		findings->miss = TSYM_MISS_NONE;
-	else if (findings)
+		warn_of_damage(source, &finder->warnings);
+	} else if (findings) {
 		explain_absence(&opening, map);
+	}
 	return NULL;
 }
 
 void tsym_jit_source_deinit(struct tsym_jit_source *source)
 {
 	tsym_jit_code_destroy(source->code);
+	tsym_jit_code_destroy(source->passed_over);
 	free(source->path);
 }
 
