@@ -18,6 +18,11 @@
 #define READ_SIZE ((size_t)128 << 10)
 #endif
 
+// Parsing takes a hundred times as long as unpacking. So if any stretch of compressed data grows
+// steeply, the head of the file is checked against the limit before more of it is parsed.
+#define KEPT_PACKED_SIZE ((size_t)1 << 20)
+#define STRETCH_SIZE ((uint64_t)1 << 20) // unpacked
+
 struct tsym_input_source {
 	int fd;
 	bool owns_fd;
@@ -34,6 +39,8 @@ struct tsym_input_source {
 	char *packed_memory;
 	struct tsym_span packed;
 	uint64_t unpacked_size;
+	bool keeps_head; // `packed_memory` holds all that was read, and is yet to be checked
+	uint64_t stretch_packed, stretch_unpacked; // where the current stretch began
 };
 
 static struct tsym_error *read_error(const struct tsym_input *input)
@@ -75,6 +82,41 @@ static struct tsym_error *read_file(struct tsym_input *input, char *bytes, size_
 	return NULL;
 }
 
+// Adds to `source->packed`, which is empty unless the head is kept and has room.
+static struct tsym_error *read_packed(struct tsym_input *input, size_t *ret)
+{
+	struct tsym_input_source *source = input->source;
+	source->keeps_head &= source->file_offset + READ_SIZE <= KEPT_PACKED_SIZE;
+	char *end = source->packed_memory + (source->keeps_head ? source->file_offset : 0);
+	TSYM_TRY(read_file(input, end, READ_SIZE, ret));
+	source->packed = tsym_span_between(end - source->packed.size, end + *ret);
+	return NULL;
+}
+
+static struct tsym_error *check_head(struct tsym_input *input)
+{
+	struct tsym_input_source *source = input->source;
+	for (size_t got = 1; got && source->file_offset + READ_SIZE <= KEPT_PACKED_SIZE;)
+		TSYM_TRY(read_packed(input, &got));
+	source->keeps_head = false;
+	return tsym_check_expansion_ahead(
+		input->name, (struct tsym_span){ source->packed_memory, source->file_offset });
+}
+
+static struct tsym_error *check_expansion(struct tsym_input *input)
+{
+	struct tsym_input_source *source = input->source;
+	uint64_t packed_size = source->file_offset - source->packed.size;
+	uint64_t stretch = source->unpacked_size - source->stretch_unpacked;
+	if (source->keeps_head && stretch >= STRETCH_SIZE) {
+		if (tsym_expansion_is_steep(packed_size - source->stretch_packed, stretch))
+			TSYM_TRY(check_head(input));
+		source->stretch_packed = packed_size;
+		source->stretch_unpacked = source->unpacked_size;
+	}
+	return tsym_check_expansion(input->name, packed_size, source->unpacked_size);
+}
+
 static struct tsym_error *read_unpacked(struct tsym_input *input, char *bytes, size_t size,
 					size_t *ret)
 {
@@ -93,17 +135,18 @@ static struct tsym_error *read_unpacked(struct tsym_input *input, char *bytes, s
 		if (step.packed.size > 0)
 			continue;
 
-		step.packed.data = source->packed_memory;
-		TSYM_TRY(read_file(input, source->packed_memory, READ_SIZE, &step.packed.size));
-		if (step.packed.size == 0) {
+		size_t got = 0;
+		source->packed = step.packed;
+		TSYM_TRY(read_packed(input, &got));
+		step.packed = source->packed;
+		if (got == 0) {
 			input->is_cut_off = status != TSYM_UNPACK_AT_END;
 			break;
 		}
 	}
 	source->packed = step.packed;
 	source->unpacked_size += size - step.room;
-	TSYM_TRY(tsym_check_expansion(input->name, source->file_offset - step.packed.size,
-				      source->unpacked_size));
+	TSYM_TRY(check_expansion(input));
 	*ret = size - step.room;
 	return NULL;
 }
@@ -146,6 +189,9 @@ static struct tsym_error *sniff_compression(struct tsym_input *input)
 	if (!source->unpacker)
 		return NULL;
 
+	source->keeps_head = tsym_unpacker_can_be_steep(source->unpacker);
+	if (source->keeps_head)
+		TSYM_TRY_ALLOC(make_room(input, KEPT_PACKED_SIZE));
 	source->packed = input->window;
 	source->packed_memory = TSYM_MOVE(source->memory);
 	source->capacity = 0;

@@ -14,6 +14,7 @@
 #define XZ_MEMORY_LIMIT ((uint64_t)1 << TSYM_LARGEST_WINDOW_BITS)
 #define MOST_EXPANSION 4096 // four times what gzip can reach
 #define ANY_EXPANSION_SIZE ((uint64_t)256 << 20)
+#define DISCARDED_SIZE ((size_t)128 << 10)
 
 struct tsym_unpacker {
 	const struct packing *packing;
@@ -199,11 +200,42 @@ enum tsym_unpack_status tsym_unpack(struct tsym_unpacker *unpacker, struct tsym_
 	return status;
 }
 
+bool tsym_unpacker_can_be_steep(const struct tsym_unpacker *unpacker)
+{
+	return unpacker->packing->run != run_gzip;
+}
+
+bool tsym_expansion_is_steep(uint64_t packed_size, uint64_t unpacked_size)
+{
+	return unpacked_size / MOST_EXPANSION > packed_size;
+}
+
 struct tsym_error *tsym_check_expansion(const char *name, uint64_t packed_size,
 					uint64_t unpacked_size)
 {
-	if (unpacked_size <= ANY_EXPANSION_SIZE || unpacked_size / MOST_EXPANSION <= packed_size)
+	if (unpacked_size <= ANY_EXPANSION_SIZE ||
+	    !tsym_expansion_is_steep(packed_size, unpacked_size))
 		return NULL;
 	return tsym_error_input("%s: the compressed data grows past the limit of %d times its size",
 				name, MOST_EXPANSION);
+}
+
+struct tsym_error *tsym_check_expansion_ahead(const char *name, struct tsym_span packed)
+{
+	TSYM_AUTO(tsym_unpacker) unpacker = NULL;
+	TSYM_AUTO_FREE char *discarded = malloc(DISCARDED_SIZE);
+	TSYM_TRY_ALLOC(discarded);
+	TSYM_TRY(tsym_unpacker_create(packed, &unpacker));
+
+	struct tsym_unpack_step step = { packed };
+	for (uint64_t size = 0; unpacker && (step.packed.size > 0 || step.room == 0);) {
+		step.out = discarded;
+		step.room = DISCARDED_SIZE;
+		enum tsym_unpack_status status = tsym_unpack(unpacker, &step);
+		if (status != TSYM_UNPACK_MIDWAY && status != TSYM_UNPACK_AT_END)
+			break;
+		size += DISCARDED_SIZE - step.room;
+		TSYM_TRY(tsym_check_expansion(name, packed.size - step.packed.size, size));
+	}
+	return NULL;
 }

@@ -1,6 +1,7 @@
 // Streaming decoders for compressed inputs. Streams that follow each other are read as one.
 #pragma once
 
+#include "base/cleanup.h"
 #include "base/error.h"
 #include "base/span.h"
 
@@ -15,6 +16,7 @@ bool tsym_packing_is_undecided(struct tsym_span head);
 TSYM_CHECK struct tsym_error *tsym_unpacker_create(struct tsym_span head,
 						   struct tsym_unpacker **ret);
 void tsym_unpacker_destroy(struct tsym_unpacker *unpacker);
+TSYM_DEFINE_AUTO(tsym_unpacker);
 
 enum tsym_unpack_status {
 	TSYM_UNPACK_MIDWAY,
@@ -35,3 +37,10 @@ enum tsym_unpack_status tsym_unpack(struct tsym_unpacker *unpacker, struct tsym_
 // Refuses data that has grown, so far, beyond what any real trace does. `name` is for the message.
 TSYM_CHECK struct tsym_error *tsym_check_expansion(const char *name, uint64_t packed_size,
 						   uint64_t unpacked_size);
+// Whether this format can reach the limit at all.
+bool tsym_unpacker_can_be_steep(const struct tsym_unpacker *unpacker);
+// Whether a part of the data has grown faster than the whole may.
+bool tsym_expansion_is_steep(uint64_t packed_size, uint64_t unpacked_size);
+// Applies the check to the start of an input, by unpacking it into nothing. Its other faults are
+// left to whoever reads it.
+TSYM_CHECK struct tsym_error *tsym_check_expansion_ahead(const char *name, struct tsym_span packed);

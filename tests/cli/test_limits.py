@@ -119,6 +119,23 @@ def test_compressed_input_that_is_copied_to_a_file(tmp_path):
     assert "limit of 4096 times its size" in refusal("fold", stdin=packed)
 
 
+@pytest.mark.parametrize("varied_lines", [0, 20_000])
+@pytest.mark.parametrize("piped", [False, True])
+def test_compressed_text_is_refused_before_it_is_parsed(tmp_path, varied_lines, piped):
+    varied = b"".join(b"%x 1\n" % (n * 0x9e3779b97f4a7c15 % 2**64) for n in range(varied_lines))
+    repeated = zstd(b"a 1\n" * 4 * MIB)
+    packed = zstd(varied) + repeated + zstd(b"damaged\n") + repeated * 200
+    (tmp_path / "in").write_bytes(packed)
+    message = refusal("fold", stdin=packed) if piped else refusal("fold", tmp_path / "in")
+    assert "limit of 4096 times" in message and "damaged" not in message
+
+
+def test_text_that_grows_steeply_within_the_limit_is_read_whole():
+    varied = b"".join(b"%x 1\n" % (n * 0x9e3779b97f4a7c15 % 2**64) for n in range(150_000))
+    text = (b"a" * 61 + b" 1\n") * 2**16 + varied
+    assert fold(stdin=zstd(text)) == fold(stdin=text)
+
+
 def test_compressed_pprof():
     packed = zstd(pprof_with_depth(1)) + zstd(bytes(16 * MIB)) * 6000
     assert "limit of 4096 times" in refusal("fold", stdin=packed, memory=1024 * MIB)
