@@ -1,5 +1,6 @@
 #include "analyze/view.h"
 
+#include "analyze/short_paths.h"
 #include "analyze/stable_name.h"
 
 // In one stack, once inlined calls are expanded.
@@ -24,6 +25,7 @@ struct builder {
 	struct tsym_intern frame_keys; // IDs are those of the view's frames
 	struct tsym_intern stack_keys; // likewise for stacks; each key is a list of frames
 	struct tsym_buffer label;
+	struct tsym_short_paths paths;
 	TSYM_VECTOR(uint32_t) stack;
 
 	// Each part of the profile is labelled once, when a row first uses it.
@@ -39,6 +41,7 @@ static void builder_deinit(struct builder *builder)
 	tsym_intern_deinit(&builder->frame_keys);
 	tsym_intern_deinit(&builder->stack_keys);
 	tsym_buffer_deinit(&builder->label);
+	tsym_short_paths_deinit(&builder->paths);
 	tsym_map_deinit(&builder->frame_of_event);
 	tsym_map_deinit(&builder->frame_of_thread);
 	TSYM_VECTOR_DEINIT(&builder->stack);
@@ -106,7 +109,7 @@ static void put_code_label(struct builder *builder, const struct tsym_location *
 
 	if (builder->view->options.lines && line->file != TSYM_EMPTY_STRING && line->number) {
 		tsym_put_text(label, " (");
-		tsym_put_span(label, tsym_span_basename(tsym_profile_string(profile, line->file)));
+		tsym_put_span(label, tsym_short_path(&builder->paths, line->file));
 		tsym_put_char(label, ':');
 		tsym_put_decimal(label, line->number);
 		tsym_put_char(label, ')');
@@ -315,6 +318,8 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 	view->has_event_roots = options.event_roots || view->events.count > 1;
 
 	TSYM_SCOPED(builder) builder = { .view = view, .profile = profile };
+	if (options.lines)
+		TSYM_TRY(tsym_short_paths_init(&builder.paths, profile, options.compared_with));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&builder.expansions, profile->locations.count));
 	TSYM_TRY_ALLOC(
 		TSYM_VECTOR_RESIZE(&builder.frame_of_name, tsym_intern_count(&profile->strings)));

@@ -23,6 +23,7 @@ struct tsym_view_options {
 	bool modules;	   // labels begin with "libc.so.6`"
 	bool event_roots;  // even if only one event has samples
 	bool match_builds; // names lose what changes from build to build, such as ".isra.0"
+	const struct tsym_profile *compared_with; // or NULL; labels tell its files apart too
 };
 
 // Frames that differ in kind, module or file can share a label. Merge by `label` to show them.

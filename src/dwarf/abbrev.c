@@ -11,15 +11,17 @@ static enum tsym_role role_of(uint64_t tag)
 	switch (tag) {
 	case DW_TAG_array_type:
 	case DW_TAG_subroutine_type:
+		return TSYM_ROLE_CODELESS;
 	case DW_TAG_call_site:
 	case DW_TAG_GNU_call_site:
-		return TSYM_ROLE_CODELESS;
+		return TSYM_ROLE_CALL_SITE;
 	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type: // in Rust it can have methods
 		return TSYM_ROLE_CLASS;
 	case DW_TAG_namespace:
+	case DW_TAG_module:
 		return TSYM_ROLE_NAMESPACE;
 	case DW_TAG_subprogram:
 		return TSYM_ROLE_FUNCTION;
@@ -52,6 +54,8 @@ static const uint8_t standard_slots[] = {
 	[DW_AT_addr_base] = TSYM_SLOT_ADDRESSES_BASE,
 	[DW_AT_rnglists_base] = TSYM_SLOT_RNGLISTS_BASE,
 	[DW_AT_dwo_name] = TSYM_SLOT_DWO_NAME,
+	[DW_AT_call_return_pc] = TSYM_SLOT_LOW_PC,
+	[DW_AT_call_origin] = TSYM_SLOT_ORIGIN,
 };
 
 static enum tsym_slot slot_of(uint64_t attribute, enum tsym_role role)
@@ -113,6 +117,10 @@ static void read_attributes(struct tsym_cursor *cur, struct tsym_dwarf_format fo
 		if (form == DW_FORM_implicit_const)
 			step.implicit_value = (uint32_t)tsym_cursor_sleb(cur);
 		add_attribute(abbrev, steps, step);
+		// Compilers leave out a flag that is false.
+		abbrev->is_declaration |= attribute == DW_AT_declaration;
+		abbrev->is_tail_call |=
+			attribute == DW_AT_call_tail_call || attribute == DW_AT_GNU_tail_call;
 	}
 	cur->failed = true;
 }

@@ -11,8 +11,8 @@ enum tsym_slot {
 	TSYM_SLOT_SIBLING,
 	TSYM_SLOT_NAME,
 	TSYM_SLOT_LINKAGE_NAME,
-	TSYM_SLOT_ORIGIN, // the abstract instance or the declaration
-	TSYM_SLOT_LOW_PC,
+	TSYM_SLOT_ORIGIN, // the abstract instance, the declaration, or what a call site calls
+	TSYM_SLOT_LOW_PC, // of a call site, the return address
 	TSYM_SLOT_HIGH_PC,
 	TSYM_SLOT_RANGES,
 	TSYM_SLOT_CALL_FILE,
@@ -38,6 +38,7 @@ enum tsym_role {
 	TSYM_ROLE_NAMESPACE,
 	TSYM_ROLE_FUNCTION,
 	TSYM_ROLE_INLINED_CALL,
+	TSYM_ROLE_CALL_SITE,
 	TSYM_ROLE_UNIT,
 };
 
@@ -60,6 +61,8 @@ struct tsym_abbrev {
 	bool has_children : 1;
 	bool has_sibling : 1;
 	bool has_code : 1;
+	bool is_declaration : 1;
+	bool is_tail_call : 1;
 };
 
 struct tsym_abbrevs {

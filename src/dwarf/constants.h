@@ -1,4 +1,4 @@
-// The numbers of the DWARF standard, and of GNU's extensions, that naming needs.
+// The numbers of the DWARF standard, and of GNU's and LLVM's extensions, that naming needs.
 #pragma once
 
 enum {
@@ -18,6 +18,7 @@ enum {
 	DW_TAG_subroutine_type = 0x15,
 	DW_TAG_union_type = 0x17,
 	DW_TAG_inlined_subroutine = 0x1d,
+	DW_TAG_module = 0x1e,
 	DW_TAG_subprogram = 0x2e,
 	DW_TAG_namespace = 0x39,
 	DW_TAG_partial_unit = 0x3c,
@@ -35,6 +36,7 @@ enum {
 	DW_AT_language = 0x13,
 	DW_AT_comp_dir = 0x1b,
 	DW_AT_abstract_origin = 0x31,
+	DW_AT_declaration = 0x3c,
 	DW_AT_specification = 0x47,
 	DW_AT_ranges = 0x55,
 	DW_AT_call_file = 0x58,
@@ -44,7 +46,11 @@ enum {
 	DW_AT_addr_base = 0x73,
 	DW_AT_rnglists_base = 0x74,
 	DW_AT_dwo_name = 0x76,
+	DW_AT_call_return_pc = 0x7d,
+	DW_AT_call_origin = 0x7f,
+	DW_AT_call_tail_call = 0x82,
 	DW_AT_MIPS_linkage_name = 0x2007,
+	DW_AT_GNU_tail_call = 0x2115,
 	DW_AT_GNU_dwo_name = 0x2130,
 	DW_AT_GNU_dwo_id = 0x2131,
 	DW_AT_GNU_ranges_base = 0x2132,
@@ -100,6 +106,7 @@ enum {
 	DW_FORM_GNU_str_index = 0x1f02,
 	DW_FORM_GNU_ref_alt = 0x1f20,
 	DW_FORM_GNU_strp_alt = 0x1f21,
+	DW_FORM_LLVM_addrx_offset = 0x2001,
 };
 
 enum {
@@ -110,10 +117,12 @@ enum {
 	DW_LANG_C_plus_plus_03 = 0x19,
 	DW_LANG_C_plus_plus_11 = 0x1a,
 	DW_LANG_C11 = 0x1d,
+	DW_LANG_Swift = 0x1e,
 	DW_LANG_C_plus_plus_14 = 0x21,
 	DW_LANG_C_plus_plus_17 = 0x2a,
 	DW_LANG_C_plus_plus_20 = 0x2b,
 	DW_LANG_C17 = 0x2c,
+	DW_LANG_Mips_Assembler = 0x8001,
 };
 
 enum {

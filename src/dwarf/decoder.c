@@ -23,8 +23,11 @@ static struct tsym_error *read_scopes(struct tsym_decoder *decoder, struct tsym_
 			tsym_split_unit_open(split, config->split_files, &decoder->open, unit)));
 	unit = split->unit ? split->unit : unit;
 	result->bytes_read += unit->header.end - unit->header.start;
+	struct tsym_error *err = tsym_scopes_read(&decoder->scopes, unit);
+	if (!err && config->detail & TSYM_DETAIL_CALLS)
+		err = tsym_calls_read(&decoder->calls, &decoder->scopes, unit);
 	return tsym_trouble_note_in(&result->trouble, split->unit ? split->path : config->path,
-				    tsym_scopes_read(&decoder->scopes, unit));
+				    err);
 }
 
 static struct tsym_error *read_lines(struct tsym_decoder *decoder, const struct tsym_unit *unit)
@@ -74,6 +77,14 @@ static struct tsym_error *share_strings(struct tsym_decoder *decoder)
 		make_shared(decoder, &scope->qualified_name);
 		make_shared(decoder, &scope->call.file);
 	}
+	TSYM_FOR_EACH (definition, &decoder->calls.definitions) {
+		make_shared(decoder, &definition->name);
+		make_shared(decoder, &definition->qualified_name);
+	}
+	TSYM_FOR_EACH (site, &decoder->calls.sites) {
+		make_shared(decoder, &site->name);
+		make_shared(decoder, &site->qualified_name);
+	}
 	TSYM_FOR_EACH (place, &decoder->lines.rows.places)
 		make_shared(decoder, &place->file);
 	return NULL;
@@ -99,6 +110,11 @@ static struct tsym_error *decode(struct tsym_decoder *decoder, struct tsym_split
 		.detail = config->detail,
 		.scopes = decoder->scopes.list.items,
 		.scope_count = decoder->scopes.list.count,
+		.maker = decoder->calls.maker,
+		.definitions = decoder->calls.definitions.items,
+		.definition_count = decoder->calls.definitions.count,
+		.calls = decoder->calls.sites.items,
+		.call_count = decoder->calls.sites.count,
 		.innermost_scopes = tsym_range_store_map(&decoder->scopes.innermost),
 		.row_starts = decoder->lines.rows.starts.items,
 		.rows = decoder->lines.rows.places.items,
@@ -111,6 +127,7 @@ struct tsym_error *tsym_decoder_run(struct tsym_decoder *decoder, struct tsym_de
 {
 	tsym_unit_strings_clear(&decoder->strings);
 	tsym_scopes_clear(&decoder->scopes);
+	tsym_calls_clear(&decoder->calls);
 	tsym_line_header_clear(&decoder->line_header);
 	tsym_line_table_clear(&decoder->lines);
 
@@ -128,6 +145,7 @@ void tsym_decoder_deinit(struct tsym_decoder *decoder)
 	tsym_open_units_deinit(&decoder->open);
 	tsym_unit_strings_deinit(&decoder->strings);
 	tsym_scopes_deinit(&decoder->scopes);
+	tsym_calls_deinit(&decoder->calls);
 	tsym_line_header_deinit(&decoder->line_header);
 	tsym_line_table_deinit(&decoder->lines);
 	TSYM_VECTOR_DEINIT(&decoder->shared_ids);

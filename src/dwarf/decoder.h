@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/intern.h"
+#include "dwarf/calls.h"
 #include "dwarf/line_table.h"
-#include "dwarf/scopes.h"
 #include "dwarf/split.h"
 
 // What the decoders of one binary share.
@@ -30,6 +30,7 @@ struct tsym_decoder {
 	struct tsym_open_units open;
 	struct tsym_unit_strings strings;
 	struct tsym_scopes scopes;
+	struct tsym_calls calls;
 	struct tsym_line_header line_header;
 	struct tsym_line_table lines;
 	TSYM_VECTOR(uint32_t) shared_ids; // by local ID

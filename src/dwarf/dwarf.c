@@ -51,8 +51,9 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 	TSYM_TRY(load(dwarf, detail, trouble));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, trouble));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->alt, trouble));
-	TSYM_TRY(tsym_dwarf_index_build(&dwarf->main.file, live_code(dwarf), config->elf->path,
-					trouble, &dwarf->index));
+	TSYM_TRY(tsym_dwarf_index_build(
+		&dwarf->main.file, live_code(dwarf), config->elf->path, trouble, &dwarf->index,
+		config->lists_shared_ranges ? &dwarf->shared_ranges : NULL));
 	tsym_dwarf_source_done_with(&dwarf->main, 0, UINT64_MAX);
 	*ret = TSYM_MOVE(dwarf);
 	return NULL;
@@ -67,6 +68,7 @@ void tsym_dwarf_destroy(struct tsym_dwarf *dwarf)
 	tsym_dwarf_source_deinit(&dwarf->split_files.package);
 	tsym_range_store_deinit(&dwarf->code);
 	tsym_range_store_deinit(&dwarf->index);
+	tsym_range_list_deinit(&dwarf->shared_ranges);
 	free(dwarf);
 }
 

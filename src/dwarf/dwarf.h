@@ -12,6 +12,7 @@ struct tsym_dwarf_config {
 	void *context;
 	struct tsym_pool *pool;
 	struct tsym_intern *strings; // receives the strings of the tables
+	bool lists_shared_ranges;
 };
 
 struct tsym_dwarf {
@@ -19,8 +20,9 @@ struct tsym_dwarf {
 	struct tsym_dwarf_source main, alt;
 	struct tsym_split_files split_files;
 	pthread_mutex_t strings_lock;
-	struct tsym_range_store code;  // the sections that hold code
-	struct tsym_range_store index; // addresses to indexes in the units of `main`
+	struct tsym_range_store code;	      // the sections that hold code
+	struct tsym_range_store index;	      // addresses to indexes in the units of `main`
+	struct tsym_range_list shared_ranges; // if asked for; see tsym_dwarf_index_build()
 };
 
 // Builds the index. The sections that `detail` needs are inflated along with the rest.

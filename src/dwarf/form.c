@@ -73,6 +73,9 @@ struct tsym_form tsym_form_of(uint64_t code, struct tsym_dwarf_format format)
 {
 	if (code == DW_FORM_GNU_ref_alt)
 		return (struct tsym_form){ TSYM_VALUE_ALT_REFERENCE, format.offset_size };
+	if (code == DW_FORM_LLVM_addrx_offset)
+		return (struct tsym_form){ TSYM_VALUE_ADDRESS_INDEX_OFFSET,
+					   TSYM_STORED_ULEB_AND_U32 };
 	if (code >= TSYM_COUNT_OF(standard_forms))
 		code = standard_code(code);
 

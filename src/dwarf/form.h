@@ -13,6 +13,7 @@ enum tsym_value_kind {
 	TSYM_VALUE_NUMBER,
 	TSYM_VALUE_ADDRESS,
 	TSYM_VALUE_ADDRESS_INDEX,
+	TSYM_VALUE_ADDRESS_INDEX_OFFSET, // the index is the high half
 	TSYM_VALUE_RANGES_INDEX,
 	TSYM_VALUE_UNIT_REFERENCE, // from the start of the unit
 	TSYM_VALUE_FILE_REFERENCE, // from the start of .debug_info
@@ -29,6 +30,7 @@ enum tsym_storage {
 	TSYM_STORED_LARGEST_FIXED = 16,
 	TSYM_STORED_ULEB,
 	TSYM_STORED_SLEB,
+	TSYM_STORED_ULEB_AND_U32,
 	TSYM_STORED_STRING,
 	TSYM_STORED_BLOCK, // a ULEB size, then bytes
 	TSYM_STORED_BLOCK1,
@@ -67,6 +69,11 @@ static inline __attribute__((always_inline)) uint64_t tsym_form_read(struct tsym
 		return tsym_cursor_uleb(cur);
 	case TSYM_STORED_SLEB:
 		return (uint64_t)tsym_cursor_sleb(cur);
+	case TSYM_STORED_ULEB_AND_U32: {
+		uint64_t high = tsym_cursor_uleb(cur);
+		cur->failed |= high > UINT32_MAX;
+		return high << 32 | tsym_cursor_u32(cur);
+	}
 	case TSYM_STORED_STRING:
 		tsym_cursor_string(cur);
 		return start;

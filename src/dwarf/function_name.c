@@ -42,11 +42,37 @@ static struct tsym_error *follow_origins(struct tsym_open_units *open, struct ts
 	return tsym_die_error(place.offset, "entries refer to each other in a circle");
 }
 
+// The schemes of C++, Rust, D and OCaml.
+static bool has_demangler(const char *linkage)
+{
+	if (linkage[0] == '_')
+		return linkage[1] == 'Z' || linkage[1] == 'R' || linkage[1] == 'D';
+	return tsym_span_starts_with(tsym_span_of(linkage), "caml");
+}
+
+// In C an ordinary linkage name is a label that the programmer chose. Elsewhere, one with dots is
+// qualified already, as in Zig.
+static bool looks_mangled(const char *linkage, enum tsym_language language)
+{
+	if (linkage[0] == '$' || linkage[0] == '?' || (linkage[0] == '_' && linkage[1] == '$'))
+		return true;
+	return language == TSYM_LANGUAGE_SWIFT ||
+	       (language == TSYM_LANGUAGE_OTHER && !strchr(linkage, '.'));
+}
+
 struct tsym_error *tsym_function_name_find(struct tsym_open_units *open,
 					   struct tsym_die_place place, const struct tsym_die *die,
 					   struct tsym_function_name *ret)
 {
-	return follow_origins(open, place, die, true, ret);
+	TSYM_TRY(follow_origins(open, place, die, true, ret));
+	if (!ret->linkage || has_demangler(ret->linkage))
+		return NULL;
+	enum tsym_language language = tsym_unit_language(place.unit);
+	if (!looks_mangled(ret->linkage, language))
+		return NULL;
+	TSYM_TRY(follow_origins(open, place, die, false, ret));
+	ret->is_unreadable = ret->plain && ret->plain[0] && strcmp(ret->plain, ret->linkage) != 0;
+	return NULL;
 }
 
 // A namespace, a class or a function that has children.
@@ -144,9 +170,11 @@ struct tsym_error *tsym_put_qualified_name(struct tsym_buffer *out, struct tsym_
 			outer.plain ? outer.plain : stand_in_name(around->role, parts[count - 1]);
 		place = outer.declaration;
 	}
+	bool is_swift = tsym_unit_language(name->declaration.unit) == TSYM_LANGUAGE_SWIFT;
+	const char *separator = is_swift ? "." : "::";
 	while (count--) {
 		tsym_put_text(out, parts[count]);
-		tsym_put_text(out, count ? "::" : "");
+		tsym_put_text(out, count ? separator : "");
 	}
 	return NULL;
 }

@@ -8,9 +8,10 @@
 struct tsym_function_name {
 	const char *linkage, *plain;	   // either may be NULL
 	struct tsym_die_place declaration; // the last of those DIEs
+	bool is_unreadable; // it has both names, and no demangler reads the linkage name
 };
 
-// Follows the origins of `die`, which is at `place`, until it meets a linkage name.
+// Follows the origins of `die`, which is at `place`, until it meets a linkage name that will do.
 TSYM_CHECK struct tsym_error *tsym_function_name_find(struct tsym_open_units *open,
 						      struct tsym_die_place place,
 						      const struct tsym_die *die,

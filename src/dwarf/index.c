@@ -50,10 +50,29 @@ static struct tsym_error *read_root(struct indexer *indexer, uint32_t index)
 	return tsym_collect_die_ranges(&indexer->ranges, unit, &unit->root, index);
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct tsym_range *a = left, *b = right;
+	return TSYM_COMPARE(a->start, b->start) ?: TSYM_COMPARE(a->value, b->value);
+}
+
+static struct tsym_error *list_shared(struct tsym_range_list *all, struct tsym_range_list *shared)
+{
+	TSYM_VECTOR_SORT(all, compare_ranges);
+	for (size_t i = 0; i < all->count; i++) {
+		uint64_t start = all->items[i].start;
+		if ((i > 0 && all->items[i - 1].start == start) ||
+		    (i + 1 < all->count && all->items[i + 1].start == start))
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(shared, all->items[i]));
+	}
+	return NULL;
+}
+
 struct tsym_error *tsym_dwarf_index_build(const struct tsym_dwarf_file *file,
 					  struct tsym_live_code code, const char *path,
 					  struct tsym_trouble *trouble,
-					  struct tsym_range_store *index)
+					  struct tsym_range_store *index,
+					  struct tsym_range_list *shared)
 {
 	if (file->units.count == 0)
 		return NULL;
@@ -68,6 +87,8 @@ struct tsym_error *tsym_dwarf_index_build(const struct tsym_dwarf_file *file,
 		if (!indexer.listed[i])
 			TSYM_TRY(tsym_trouble_note_in(trouble, path, read_root(&indexer, i)));
 	}
+	if (shared)
+		TSYM_TRY(list_shared(&indexer.ranges.intervals, shared));
 	// Many units claim a C++ inline function. The linker kept the first one's code.
 	return tsym_range_store_fill(index, &indexer.ranges.intervals, TSYM_LOWEST_VALUE_WINS);
 }

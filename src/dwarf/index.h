@@ -5,8 +5,10 @@
 #include "dwarf/trouble.h"
 
 // Maps addresses to indexes in the file's units, from .debug_aranges and, for each unit that it
-// leaves out, from the unit's first DIE. Damage goes to `trouble`, under `path`.
+// leaves out, from the unit's first DIE. Damage goes to `trouble`, under `path`. `shared`, unless
+// it is NULL, gets the ranges that begin where another does, by start and then by unit.
 TSYM_CHECK struct tsym_error *tsym_dwarf_index_build(const struct tsym_dwarf_file *file,
 						     struct tsym_live_code code, const char *path,
 						     struct tsym_trouble *trouble,
-						     struct tsym_range_store *index);
+						     struct tsym_range_store *index,
+						     struct tsym_range_list *shared);

@@ -10,8 +10,8 @@ static bool is_cpp(const struct tsym_unit *declaring, const struct tsym_unit *us
 	return (language ? language : tsym_unit_language(using)) == TSYM_LANGUAGE_CPP;
 }
 
-static struct tsym_error *find_names(struct tsym_scopes *scopes, struct tsym_die_place place,
-				     const struct tsym_die *die, struct tsym_scope *scope)
+struct tsym_error *tsym_scopes_find_names(struct tsym_scopes *scopes, struct tsym_die_place place,
+					  const struct tsym_die *die, struct tsym_scope *scope)
 {
 	struct tsym_function_name name;
 	TSYM_TRY(tsym_function_name_find(scopes->open, place, die, &name));
@@ -19,7 +19,7 @@ static struct tsym_error *find_names(struct tsym_scopes *scopes, struct tsym_die
 	if (!text || !text[0])
 		return NULL;
 	TSYM_TRY(tsym_unit_strings_add(scopes->strings, tsym_span_of(text), &scope->name));
-	if (name.linkage || !is_cpp(name.declaration.unit, place.unit))
+	if (name.linkage ? !name.is_unreadable : !is_cpp(name.declaration.unit, place.unit))
 		return NULL;
 
 	scope->qualified_name = scope->name;
@@ -35,14 +35,14 @@ static struct tsym_error *name_scope(struct tsym_scopes *scopes, struct tsym_die
 {
 	if (!die->kinds[TSYM_SLOT_ORIGIN] || die->kinds[TSYM_SLOT_NAME] ||
 	    die->kinds[TSYM_SLOT_LINKAGE_NAME])
-		return find_names(scopes, place, die, scope);
+		return tsym_scopes_find_names(scopes, place, die, scope);
 
 	uint64_t origin = die->values[TSYM_SLOT_ORIGIN] << 8 | die->kinds[TSYM_SLOT_ORIGIN];
 	uint32_t earlier = tsym_map_get(&scopes->by_origin, origin);
 	if (earlier == TSYM_NO_ID) {
 		TSYM_TRY_ALLOC(
 			tsym_map_put(&scopes->by_origin, origin, (uint32_t)scopes->list.count));
-		return find_names(scopes, place, die, scope);
+		return tsym_scopes_find_names(scopes, place, die, scope);
 	}
 	scope->name = scopes->list.items[earlier].name;
 	scope->qualified_name = scopes->list.items[earlier].qualified_name;
@@ -81,7 +81,8 @@ static struct tsym_error *walk(struct tsym_scopes *scopes, struct tsym_unit *uni
 {
 	// Other languages define functions inside of types.
 	bool is_c = tsym_unit_language(unit) == TSYM_LANGUAGE_C;
-	unsigned skipped_roles = 1u << TSYM_ROLE_CODELESS | (is_c ? 1u << TSYM_ROLE_CLASS : 0);
+	unsigned skipped_roles = 1u << TSYM_ROLE_CODELESS | 1u << TSYM_ROLE_CALL_SITE |
+				 (is_c ? 1u << TSYM_ROLE_CLASS : 0);
 
 	uint32_t around[TSYM_MOST_DIE_DEPTH]; // the innermost scope, at each depth
 	size_t depth = 0;

@@ -22,5 +22,10 @@ struct tsym_scopes {
 // Replaces the results. A failure leaves none: with some inlined calls missing, their lines would
 // be blamed on other functions.
 TSYM_CHECK struct tsym_error *tsym_scopes_read(struct tsym_scopes *scopes, struct tsym_unit *unit);
+// Sets the two names of `scope` to those of the function that the DIE is or refers to, if any.
+TSYM_CHECK struct tsym_error *tsym_scopes_find_names(struct tsym_scopes *scopes,
+						     struct tsym_die_place place,
+						     const struct tsym_die *die,
+						     struct tsym_scope *scope);
 void tsym_scopes_clear(struct tsym_scopes *scopes);
 void tsym_scopes_deinit(struct tsym_scopes *scopes);

@@ -166,6 +166,12 @@ uint64_t tsym_die_address(const struct tsym_unit *unit, const struct tsym_die *d
 {
 	if (die->kinds[slot] == TSYM_VALUE_ADDRESS_INDEX)
 		return tsym_unit_address(unit, die->values[slot]);
+	if (die->kinds[slot] == TSYM_VALUE_ADDRESS_INDEX_OFFSET) {
+		// Discarded code has a base of 0 or -1, from which an offset could reach live code.
+		uint64_t base = tsym_unit_address(unit, die->values[slot] >> 32);
+		return base == 0 || base == TSYM_NO_ADDRESS ? base
+							    : base + (uint32_t)die->values[slot];
+	}
 	return die->kinds[slot] == TSYM_VALUE_ADDRESS ? die->values[slot] : TSYM_NO_ADDRESS;
 }
 
@@ -213,6 +219,10 @@ enum tsym_language tsym_unit_language(const struct tsym_unit *unit)
 	case DW_LANG_C_plus_plus_17:
 	case DW_LANG_C_plus_plus_20:
 		return TSYM_LANGUAGE_CPP;
+	case DW_LANG_Swift:
+		return TSYM_LANGUAGE_SWIFT;
+	case DW_LANG_Mips_Assembler: // whatever the machine
+		return TSYM_LANGUAGE_ASSEMBLY;
 	default:
 		return TSYM_LANGUAGE_OTHER;
 	}

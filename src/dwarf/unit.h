@@ -79,6 +79,8 @@ enum tsym_language {
 	TSYM_LANGUAGE_UNSTATED,
 	TSYM_LANGUAGE_C,
 	TSYM_LANGUAGE_CPP,
+	TSYM_LANGUAGE_SWIFT,
+	TSYM_LANGUAGE_ASSEMBLY,
 	TSYM_LANGUAGE_OTHER
 };
 enum tsym_language tsym_unit_language(const struct tsym_unit *unit);

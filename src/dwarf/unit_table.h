@@ -9,7 +9,8 @@
 enum tsym_detail {
 	TSYM_DETAIL_LINES = 1,
 	TSYM_DETAIL_QUALIFIED_NAMES = 2,
-	TSYM_DETAIL_ALL = 3,
+	TSYM_DETAIL_ALL = 3,   // that any unit may be asked for
+	TSYM_DETAIL_CALLS = 4, // definitions and call sites, which only merged functions need
 };
 
 struct tsym_source_place {
@@ -21,15 +22,38 @@ struct tsym_scope {
 	uint64_t start;	 // of a function
 	uint32_t parent; // a lower index; TSYM_NO_ID in a function
 	uint32_t name;	 // the linkage name, else the plain one
-	// Set if `name` is a plain C++ name. With TSYM_DETAIL_QUALIFIED_NAMES it adds the scopes.
+	// Set if `name` is a plain C++ name, or one that no demangler reads. With
+	// TSYM_DETAIL_QUALIFIED_NAMES it is the plain name with its scopes.
 	uint32_t qualified_name;
 	struct tsym_source_place call;
+};
+
+// A function that the unit defines, whether or not its code was kept. Names are as in a scope.
+struct tsym_definition {
+	uint64_t start; // 0 if it has no live code
+	uint32_t name, qualified_name;
+};
+
+struct tsym_call_site {
+	uint64_t return_address;
+	uint32_t name, qualified_name; // of the callee; an indirect call has none
+	uint32_t caller;	       // an index in the definitions
+	uint32_t is_tail_call;
+};
+
+// What made a unit. It is known only with TSYM_DETAIL_CALLS.
+enum tsym_unit_maker {
+	TSYM_MADE_BY_COMPILER,
+	TSYM_MADE_BY_ASSEMBLER, // which describes each alias as a function
+	TSYM_MADE_AT_LINK_TIME, // by gcc, from functions that other units define
 };
 
 // The arrays follow in the order of their members in struct tsym_unit_table.
 struct tsym_unit_table_header {
 	uint32_t detail;
 	uint32_t scope_count, row_count, range_count;
+	uint32_t definition_count, call_count;
+	uint32_t maker, unused;
 };
 
 struct tsym_unit_table {
@@ -37,6 +61,11 @@ struct tsym_unit_table {
 	unsigned detail;
 	const struct tsym_scope *scopes;
 	size_t scope_count;
+	enum tsym_unit_maker maker;
+	const struct tsym_definition *definitions;
+	size_t definition_count;
+	const struct tsym_call_site *calls; // by return address
+	size_t call_count;
 	const uint64_t *row_starts;
 	size_t row_count;
 	struct tsym_range_map innermost_scopes;

@@ -41,6 +41,7 @@ enum tsym_location_flag {
 	TSYM_LOCATION_VERBATIM = 1 << 2, // its name is never demangled or shortened
 	TSYM_LOCATION_UNSTYLED = 1 << 3, // named by the input, and not yet demangled or shortened
 	TSYM_LOCATION_RESTORED = 1 << 7, // somewhere in the function that begins at its address
+	TSYM_LOCATION_MERGED = 1 << 6,	 // in one of several functions that share their code
 };
 
 // One place in the code. After naming it has at least one line; if `miss` is set, that line holds a

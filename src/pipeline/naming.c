@@ -19,6 +19,7 @@ struct batch {
 struct naming {
 	struct tsym_session *session;
 	bool is_last;
+	struct tsym_callees *callees;
 	TSYM_VECTOR(uint32_t) locations; // by module, then by address
 	TSYM_VECTOR(uint64_t) addresses; // in the same order
 	TSYM_VECTOR(struct batch) batches;
@@ -60,7 +61,11 @@ static struct tsym_error *add_batch(struct naming *naming, uint32_t id, size_t f
 			     .count = count,
 			     .inlines = !session->config.no_inline,
 			     .lines = session->config.lines,
-			     .is_last = naming->is_last },
+			     .is_last = naming->is_last,
+			     .keeps_mangled = session->config.name_style == TSYM_NAME_RAW,
+			     .tells_merged = spec->kind == TSYM_MODULE_FILE &&
+					     !session->config.ignores_merging,
+			     .callees = naming->callees },
 	};
 	TSYM_TRY(tsym_session_module(session, id, &batch.module));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&naming->batches, batch));
@@ -208,6 +213,8 @@ static struct tsym_error *keep_answers(struct naming *naming, const struct batch
 		if (answer->miss == TSYM_MISS_NONE)
 			location->flags |=
 				TSYM_LOCATION_UNSTYLED | (is_jit ? TSYM_LOCATION_JIT : 0);
+		location->flags |= answer->is_merged ? TSYM_LOCATION_MERGED : 0;
+		naming->session->parts->has_merged |= answer->is_merged;
 		for (uint32_t depth = 0; depth < location->line_count; depth++)
 			TSYM_TRY(add_line(naming, batch, answer, depth));
 	}
@@ -216,9 +223,9 @@ static struct tsym_error *keep_answers(struct naming *naming, const struct batch
 }
 
 static struct tsym_error *name_locations(struct tsym_session *session, const uint32_t *ids,
-					 size_t count, bool is_last)
+					 size_t count, bool is_last, struct tsym_callees *callees)
 {
-	TSYM_SCOPED(naming) naming = { .session = session, .is_last = is_last };
+	TSYM_SCOPED(naming) naming = { .session = session, .is_last = is_last, .callees = callees };
 	TSYM_TRY(make_batches(&naming, ids, count));
 	TSYM_TRY(tsym_pool_for(&session->pool, naming.batches.count, run_batch, &naming));
 	if (naming.batches.count)
@@ -238,9 +245,15 @@ struct tsym_error *tsym_session_name_stack(struct tsym_session *session, struct 
 		const struct tsym_location *location =
 			&session->profile->locations.items[stack.locations[i]];
 		if (location->line_count == 0 || location->flags & TSYM_LOCATION_UNSTYLED)
-			TSYM_TRY(name_locations(session, &stack.locations[i], 1, false));
+			TSYM_TRY(name_locations(session, &stack.locations[i], 1, false, NULL));
 	}
 	return NULL;
+}
+
+struct tsym_error *tsym_session_name_called(struct tsym_session *session, uint32_t location,
+					    struct tsym_callees *callees)
+{
+	return name_locations(session, &location, 1, false, callees);
 }
 
 struct tsym_error *tsym_session_name_rows(struct tsym_session *session)
@@ -260,7 +273,8 @@ struct tsym_error *tsym_session_name_rows(struct tsym_session *session)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&used, id));
 	}
 	tsym_report_progress(session->config.reporter, "naming", 0, 0);
-	struct tsym_error *err = name_locations(session, used.items, used.count, true);
+	struct tsym_error *err = name_locations(session, used.items, used.count, true, NULL);
+	err = err ?: tsym_session_choose_merged_in_rows(session);
 	tsym_report_progress(session->config.reporter, NULL, 0, 0);
 	return err;
 }

@@ -14,6 +14,10 @@ struct tsym_session_parts {
 	TSYM_VECTOR(struct tsym_module *) modules; // by the profile's ID; NULL until needed
 	TSYM_VECTOR(uint32_t) styled_names;	   // by the raw name's ID; 0 until needed
 	struct tsym_map strings_by_address;	   // of the symbolizer's strings, in the profile
+
+	bool has_merged; // some location is shared by several functions
+	struct tsym_map chosen_by_call, chosen_by_name; // the locations of single ones
+	TSYM_VECTOR(uint32_t) chosen_stack;
 };
 
 // Starts again from a machine without processes.
@@ -34,6 +38,13 @@ bool tsym_session_has_lookups(const struct tsym_session *session);
 
 // Names the locations that the profile's rows use.
 TSYM_CHECK struct tsym_error *tsym_session_name_rows(struct tsym_session *session);
+
+// Names a location in merged functions after the one among `callees`, if that is sure.
+TSYM_CHECK struct tsym_error *tsym_session_name_called(struct tsym_session *session,
+						       uint32_t location,
+						       struct tsym_callees *callees);
+// Applies tsym_session_choose_merged() to the rows, which are named.
+TSYM_CHECK struct tsym_error *tsym_session_choose_merged_in_rows(struct tsym_session *session);
 
 // Sets the shown name of these locations' lines from their raw name.
 TSYM_CHECK struct tsym_error *tsym_session_style(struct tsym_session *session,

@@ -66,6 +66,9 @@ void tsym_session_destroy(struct tsym_session *session)
 		TSYM_VECTOR_DEINIT(&parts->modules);
 		TSYM_VECTOR_DEINIT(&parts->styled_names);
 		tsym_map_deinit(&parts->strings_by_address);
+		tsym_map_deinit(&parts->chosen_by_call);
+		tsym_map_deinit(&parts->chosen_by_name);
+		TSYM_VECTOR_DEINIT(&parts->chosen_stack);
 		free(parts);
 	}
 	TSYM_VECTOR_DEINIT(&session->maps);

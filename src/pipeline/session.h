@@ -23,7 +23,8 @@ struct tsym_session_config {
 	bool keep_timeline;
 
 	bool no_inline;
-	bool lines; // look up files and lines, which costs time
+	bool ignores_merging; // merged functions have the name of one of them, as in other tools
+	bool lines;	      // look up files and lines, which costs time
 	enum tsym_name_style name_style;
 
 	unsigned jobs;
@@ -80,6 +81,10 @@ TSYM_CHECK struct tsym_error *tsym_session_resolve(struct tsym_session *session,
 // Names those locations of `stack` that have no name yet.
 TSYM_CHECK struct tsym_error *tsym_session_name_stack(struct tsym_session *session,
 						      struct tsym_stack stack);
+// Where a call site shows which of several merged functions ran, gives the named `stack` that one's
+// location. The result is valid until the next call.
+TSYM_CHECK struct tsym_error *tsym_session_choose_merged(struct tsym_session *session,
+							 struct tsym_stack *stack);
 // The symbolizer's module for one of the profile's.
 TSYM_CHECK struct tsym_error *tsym_session_module(struct tsym_session *session, uint32_t module,
 						  struct tsym_module **ret);

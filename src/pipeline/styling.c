@@ -1,5 +1,6 @@
 // Demangles and shortens each distinct name once.
 #include "pipeline/parts.h"
+#include "symbols/merged_name.h"
 
 #define NAMES_PER_CHUNK 256
 #define QUEUED TSYM_NO_ID
@@ -48,7 +49,7 @@ static struct tsym_error *style_chunk(void *context, size_t index)
 		struct tsym_span raw =
 			tsym_profile_string(session->profile, styling->raw_names.items[i]);
 		if (strlen(raw.data) == raw.size) // a name with a NUL in it stays as it is
-			tsym_put_function_name(chunk, raw.data, session->config.name_style);
+			tsym_put_frame_name(chunk, raw.data, session->config.name_style);
 		tsym_put_char(chunk, '\0');
 	}
 	return tsym_buffer_check(chunk);

@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "model/module_spec.h"
+#include "symbols/callees.h"
 
 // When samples held an address, by the input's clock. Zero if that is not known.
 struct tsym_period {
@@ -24,6 +25,11 @@ struct tsym_name_request {
 	// No more is likely to be asked of this module, so its tables may be freed. The strings
 	// then live only as long as the answers.
 	bool is_last;
+	bool keeps_mangled; // a name that no demangler reads is not replaced by DWARF's
+	// Code that several functions share is named after them all, unless `callees` shows which
+	// of them ran. Without `tells_merged` it has the name of one.
+	bool tells_merged;
+	struct tsym_callees *callees;	   // may be NULL; the targets of tail calls are added to it
 	const struct tsym_period *periods; // for JIT code: one for each address; or NULL
 };
 
@@ -44,6 +50,7 @@ struct tsym_answer {
 	// Where the outermost function or the variable begins, as an ELF or runtime address. In
 	// stripped code it comes from the unwind table.
 	bool has_start;
+	bool is_merged; // the name is that of several functions
 	uint64_t start;
 	uint64_t address; // the address that was asked for, in the same terms as `start`
 };

@@ -162,6 +162,16 @@ static struct tsym_error *free_tables(struct tsym_object *object, struct tsym_na
 	return NULL;
 }
 
+// Those addresses are likely to be asked for again, with their callers.
+static bool has_merged(const struct tsym_names *names)
+{
+	TSYM_FOR_EACH (answer, &names->answers) {
+		if (answer->is_merged)
+			return true;
+	}
+	return false;
+}
+
 static struct tsym_error *name(struct tsym_object *object, const struct tsym_name_request *request,
 			       struct tsym_names *names)
 {
@@ -169,7 +179,9 @@ static struct tsym_error *name(struct tsym_object *object, const struct tsym_nam
 	TSYM_TRY(tolerate(object, tsym_plt_name(&object->plt, names)));
 	TSYM_TRY(tsym_go_table_name(&object->go, request, names));
 	TSYM_TRY(tolerate(object, group_unnamed(object, names)));
-	return request->is_last && !object->is_shared ? free_tables(object, names) : NULL;
+	return request->is_last && !object->is_shared && !has_merged(names)
+		       ? free_tables(object, names)
+		       : NULL;
 }
 
 struct tsym_error *tsym_object_name(struct tsym_object *object,
@@ -206,6 +218,16 @@ struct tsym_error *tsym_object_name_some(struct tsym_object *object,
 	TSYM_SWAP(names->answers, found.answers);
 	TSYM_SWAP(*names, found);
 	return NULL;
+}
+
+struct tsym_error *tsym_object_find_callees(struct tsym_object *object,
+					    const struct tsym_call_request *request,
+					    struct tsym_callees *callees)
+{
+	pthread_mutex_lock(&object->lock);
+	struct tsym_error *err = tsym_tables_find_callees(object->tables, request, callees);
+	pthread_mutex_unlock(&object->lock);
+	return err;
 }
 
 static struct tsym_error *with_tables(struct tsym_object *object,

@@ -30,6 +30,9 @@ TSYM_CHECK struct tsym_error *tsym_object_name_some(struct tsym_object *object,
 						    const struct tsym_name_request *request,
 						    struct tsym_keyed *places, size_t count,
 						    struct tsym_names *names);
+TSYM_CHECK struct tsym_error *tsym_object_find_callees(struct tsym_object *object,
+						       const struct tsym_call_request *request,
+						       struct tsym_callees *callees);
 TSYM_CHECK struct tsym_error *tsym_object_check_files(struct tsym_object *object);
 TSYM_CHECK struct tsym_error *tsym_object_open_all(struct tsym_object *object);
 TSYM_CHECK struct tsym_error *tsym_object_save_cache(struct tsym_object *object);

@@ -30,11 +30,15 @@ static struct tsym_error *load_side(struct tsym_cli *cli, const struct tsym_sess
 {
 	const char *const *path = &cli->operands.items[operand];
 	side->name = strcmp(*path, "-") == 0 ? "standard input" : *path;
-	TSYM_TRY(tsym_cli_load(config, (struct tsym_paths){ path, 1 }, &side->session));
+	return tsym_cli_load(config, (struct tsym_paths){ path, 1 }, &side->session);
+}
 
+static struct tsym_error *label_side(struct side *side, const struct side *other)
+{
 	struct tsym_view_options options = tsym_cli_view_options();
 	options.event_roots = false;
 	options.match_builds = true;
+	options.compared_with = other->session->profile;
 	return tsym_view_init(&side->view, side->session->profile, options);
 }
 
@@ -110,6 +114,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(side) after = { 0 };
 	TSYM_TRY(load_side(cli, &config, 0, &before));
 	TSYM_TRY(load_side(cli, &config, 1, &after));
+	TSYM_TRY(label_side(&before, &after));
+	TSYM_TRY(label_side(&after, &before));
 	struct tsym_comparison comparison = { &before.view, &after.view, before.name, after.name,
 					      .is_normalized = given.normalize };
 	TSYM_TRY(tsym_comparison_prepare(&comparison, &cli->reporter));

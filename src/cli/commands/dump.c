@@ -57,6 +57,7 @@ static struct tsym_error *dump_sample(struct dumper *dumper, const struct tsym_r
 	bool is_kept = false;
 	TSYM_TRY(tsym_session_resolve(session, record, &sample));
 	TSYM_TRY(tsym_session_name_stack(session, sample.stack));
+	TSYM_TRY(tsym_session_choose_merged(session, &sample.stack));
 	TSYM_TRY(tsym_filter_keeps(dumper->filter, sample.stack, &is_kept));
 	if (!is_kept)
 		return NULL;

@@ -64,6 +64,7 @@ static struct tsym_error *passes_filters(struct listing *listing, const struct t
 	struct tsym_resolved_sample sample;
 	TSYM_TRY(tsym_session_resolve(listing->session, record, &sample));
 	TSYM_TRY(tsym_session_name_stack(listing->session, sample.stack));
+	TSYM_TRY(tsym_session_choose_merged(listing->session, &sample.stack));
 	tsym_process_tree_see_event(&listing->tree, record->sample.event);
 	const struct tsym_location *locations = listing->session->profile->locations.items;
 	listing->frames += sample.stack.count;

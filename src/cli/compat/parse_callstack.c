@@ -132,6 +132,7 @@ static struct tsym_error *find_stack(struct search *search)
 		TSYM_TRY(tsym_file_map(search->program, &file));
 	}
 	search->config.format = "babeltrace";
+	search->config.ignores_merging = true;
 	TSYM_TRY(tsym_session_create(&search->config, &search->session));
 	search->expectation.profile = search->session->profile;
 	struct tsym_error *err =

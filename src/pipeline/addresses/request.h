@@ -10,6 +10,7 @@ static inline struct tsym_name_request tsym_batch_wanted(const struct tsym_sessi
 	return (struct tsym_name_request){ .inlines = !config->no_inline,
 					   .lines = true,
 					   .data = true,
+					   .tells_merged = true,
 					   .plain_names = config->name_style == TSYM_NAME_RAW };
 }
 

@@ -1,5 +1,7 @@
 #include "pipeline/addresses/spelling.h"
 
+#include "symbols/merged_name.h"
+
 void tsym_spelling_deinit(struct tsym_spelling *spelling)
 {
 	tsym_map_deinit(&spelling->ids);
@@ -12,7 +14,7 @@ void tsym_spelling_deinit(struct tsym_spelling *spelling)
 uint32_t tsym_spelling_add(struct tsym_spelling *spelling, const char *text)
 {
 	spelling->demangled.size = spelling->escaped.size = 0;
-	tsym_put_function_name(&spelling->demangled, text, spelling->style);
+	tsym_put_frame_name(&spelling->demangled, text, spelling->style);
 	spelling->escape(&spelling->escaped, tsym_buffer_span(&spelling->demangled));
 	if (spelling->demangled.failure || !tsym_buffer_text(&spelling->escaped))
 		return TSYM_NO_ID;

@@ -84,9 +84,13 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_tro
 		TSYM_TRY(tsym_trouble_note(trouble, missing_alt_error(tables->dwarf_file)));
 	TSYM_TRY(note_cut_short(tables->alt, trouble));
 
-	struct tsym_dwarf_config config = { tables->dwarf_file,	 tables->alt,
-					    find_split_file,	 tables,
-					    tables->config.pool, &tables->strings };
+	struct tsym_dwarf_config config = { tables->dwarf_file,
+					    tables->alt,
+					    find_split_file,
+					    tables,
+					    tables->config.pool,
+					    &tables->strings,
+					    tables->linker == TSYM_LINKER_KEEPS_RANGES };
 	TSYM_AUTO(tsym_dwarf) dwarf = NULL;
 	TSYM_TRY(tsym_dwarf_open(&config, tables->detail, trouble, &dwarf));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&tables->units, dwarf->main.file.units.count) &&
@@ -138,6 +142,8 @@ struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf)
 		report_and_stop_caching(tables, &loading.troubles[i]);
 		tsym_trouble_deinit(&loading.troubles[i]);
 	}
+	if (!err && tables->dwarf)
+		tsym_tables_mark_shared_ranges(tables);
 	tables->work += loaded_bytes(tables) - before;
 	bool entry_has_these = tables->earlier_work && tables->entry.summary.has_unit_index;
 	tables->has_unsaved_tables |= !entry_has_these;

@@ -3,6 +3,7 @@
 
 #include "dwarf/dwarf.h"
 #include "symbols/tables/cache_dir.h"
+#include "symbols/tables/merged.h"
 #include "symbols/tables/tables.h"
 
 struct tsym_unit_state {
@@ -17,6 +18,7 @@ struct tsym_tables {
 		*dwarf_file; // the binary or the debug file; NULL if neither has DWARF
 	const struct tsym_elf *alt;
 	bool has_all_symbols;
+	enum tsym_linker linker;
 	bool has_started;
 	unsigned reports;
 
@@ -27,6 +29,7 @@ struct tsym_tables {
 	TSYM_VECTOR(struct tsym_unit_state) unit_states;
 	unsigned detail; // all that has been asked for
 	bool has_decoded;
+	struct tsym_merged merged;
 
 	bool may_cache;
 	struct tsym_cache_key key;
@@ -41,6 +44,19 @@ struct tsym_tables {
 
 // Decoding a byte takes about twice as long as inflating it.
 #define TSYM_DECODING_WORK 2
+
+// tables.c
+
+// The tables as they are once `count` units from `first` on, as far as they exist, have their
+// calls.
+TSYM_CHECK struct tsym_error *tsym_tables_with_calls(struct tsym_tables *tables, uint32_t first,
+						     uint32_t count, struct tsym_tables_view *ret);
+
+// callees.c
+
+TSYM_CHECK struct tsym_error *tsym_tables_list_callees(struct tsym_tables *tables,
+						       const struct tsym_call_request *request,
+						       struct tsym_callees *callees);
 
 // decoding.c
 

@@ -168,19 +168,29 @@ static uint64_t merit_of(const struct candidate *candidate)
 	return merit << 32 | (uint32_t)name.size;
 }
 
+static struct tsym_error *store_candidate(struct tsym_symbol_table *table,
+					  const struct candidate *candidate, uint8_t sharing)
+{
+	struct tsym_span name = without_version(candidate->name);
+	if (name.data[name.size])
+		TSYM_TRY_ALLOC(name.data = tsym_arena_copy(&table->shortened_names, name));
+	struct tsym_symbol symbol = { candidate->start,
+				      candidate->size != 0,
+				      candidate->type == STT_OBJECT,
+				      candidate->binding,
+				      sharing,
+				      candidate->source };
+	TSYM_TRY_ALLOC(store(table, symbol, name));
+	return NULL;
+}
+
 static struct tsym_error *add_symbol(struct builder *builder, const struct candidate *candidate,
 				     uint64_t end)
 {
 	struct tsym_symbol_table *table = builder->table;
-	struct tsym_span name = without_version(candidate->name);
-	if (name.data[name.size])
-		TSYM_TRY_ALLOC(name.data = tsym_arena_copy(&table->shortened_names, name));
-
 	struct tsym_range interval = { candidate->start, end, (uint32_t)table->symbols.count };
-	struct tsym_symbol symbol = { candidate->start, candidate->size != 0,
-				      candidate->type == STT_OBJECT, candidate->source };
-	TSYM_TRY_ALLOC(store(table, symbol, name) &&
-		       TSYM_VECTOR_PUSH(&builder->intervals, interval));
+	TSYM_TRY(store_candidate(table, candidate, 0));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->intervals, interval));
 	if (candidate->size)
 		builder->covered_until = TSYM_MAX(builder->covered_until, end);
 	return NULL;
@@ -190,6 +200,35 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	uint64_t a_merit = merit_of(a), b_merit = merit_of(b);
 	return a_merit != b_merit ? a_merit > b_merit : strcmp(a->name, b->name) < 0;
+}
+
+// Whether the symbol could be that of another function with the same code as `best`.
+static bool may_be_merged_with(const struct candidate *other, const struct candidate *best)
+{
+	if (other->type != STT_FUNC || best->type != STT_FUNC || other->size != best->size ||
+	    other->is_old_version)
+		return false;
+	if (strcmp(other->name, best->name) == 0) // two static functions, or one in both tables
+		return other->source != best->source && other->source != TSYM_NO_ID &&
+		       best->source != TSYM_NO_ID;
+	const char *version = other->name + without_version(other->name).size;
+	return !version[0] || version[1] == '@';
+}
+
+// Call this after adding `best`.
+static struct tsym_error *keep_other_names(struct builder *builder, const struct candidate *best,
+					   const struct tsym_keyed *aliases, size_t count)
+{
+	struct tsym_symbol_table *table = builder->table;
+	size_t index = table->symbols.count - 1;
+	for (size_t i = 0; i < count; i++) {
+		const struct candidate *other = &builder->candidates.items[aliases[i].value];
+		if (other == best || !may_be_merged_with(other, best))
+			continue;
+		TSYM_TRY(store_candidate(table, other, TSYM_SYMBOL_IS_ALIAS));
+		table->symbols.items[index].sharing = TSYM_SYMBOL_HAS_ALIASES;
+	}
+	return NULL;
 }
 
 // Adds the best of the symbols that start at one address. One that reaches further names the rest.
@@ -205,8 +244,10 @@ static struct tsym_error *add_aliases(struct builder *builder, const struct tsym
 	}
 	if (longest->size > best->size)
 		TSYM_TRY(add_symbol(builder, longest, longest->start + longest->size));
-	if (best->size)
-		return add_symbol(builder, best, best->start + best->size);
+	if (best->size) {
+		TSYM_TRY(add_symbol(builder, best, best->start + best->size));
+		return count > 1 ? keep_other_names(builder, best, aliases, count) : NULL;
+	}
 	if (best->start < builder->covered_until) // a label inside a function
 		return NULL;
 	return add_symbol(builder, best, TSYM_MIN(next_start, best->furthest_end));

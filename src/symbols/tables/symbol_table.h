@@ -6,10 +6,18 @@
 #include "dwarf/trouble.h"
 #include "elf/elf.h"
 
+enum tsym_symbol_sharing {
+	TSYM_SYMBOL_HAS_ALIASES = 1,	  // they are the symbols that follow it
+	TSYM_SYMBOL_IS_ALIAS = 2,	  // no address leads to it
+	TSYM_SYMBOL_IS_CLAIMED_TWICE = 4, // by the ranges of the debug information
+};
+
 struct tsym_symbol {
 	uint64_t start;
-	uint16_t has_size; // else its end is a guess
-	uint16_t is_variable;
+	uint8_t has_size; // else its end is a guess
+	uint8_t is_variable;
+	uint8_t binding;
+	uint8_t sharing; // enum tsym_symbol_sharing
 	uint32_t source; // for a local symbol, the index of the one that names its file; or
 			 // TSYM_NO_ID
 };

@@ -1,5 +1,7 @@
 #include "symbols/tables/state.h"
 
+#define CALLS (TSYM_DETAIL_CALLS | TSYM_DETAIL_QUALIFIED_NAMES)
+
 struct tsym_error *tsym_tables_create(const struct tsym_tables_config *config,
 				      struct tsym_tables **ret)
 {
@@ -12,6 +14,7 @@ struct tsym_error *tsym_tables_create(const struct tsym_tables_config *config,
 		tables->dwarf_file = config->binary;
 	tables->has_all_symbols =
 		tsym_elf_has_all_symbols(config->debug) || tsym_elf_has_all_symbols(config->binary);
+	tables->linker = tsym_linker_of(config->binary) ?: tsym_linker_of(config->debug);
 	*ret = tables;
 	return NULL;
 }
@@ -27,6 +30,7 @@ void tsym_tables_destroy(struct tsym_tables *tables)
 	}
 	TSYM_VECTOR_DEINIT(&tables->units);
 	TSYM_VECTOR_DEINIT(&tables->unit_states);
+	tsym_merged_deinit(&tables->merged);
 	tsym_dwarf_destroy(tables->dwarf);
 	tsym_intern_deinit(&tables->strings);
 	tsym_symbol_table_deinit(&tables->functions);
@@ -46,8 +50,10 @@ static struct tsym_error *start(struct tsym_tables *tables)
 
 static bool needs_dwarf(const struct tsym_tables *tables, const struct tsym_name_request *request)
 {
-	return tables->dwarf_file && (request->inlines || request->lines || request->dwarf_names ||
-				      !tables->has_all_symbols);
+	return tables->dwarf_file &&
+	       (request->inlines || request->lines || request->dwarf_names ||
+		!tables->has_all_symbols ||
+		(request->tells_merged && tables->linker == TSYM_LINKER_KEEPS_RANGES));
 }
 
 static unsigned detail_for(const struct tsym_name_request *request)
@@ -86,7 +92,11 @@ static struct tsym_error *name_from_entry(struct tsym_tables *tables,
 	if (!tsym_tables_map_units(tables, &missing, detail_for(request)))
 		return NULL;
 	TSYM_TRY(tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names));
+	if (request->tells_merged && !tables->entry.file.damaged)
+		TSYM_TRY(tsym_tables_name_merged(tables, request, names));
 	*answered = !tables->entry.file.damaged;
+	if (!*answered) // what was found in a damaged entry is looked for again
+		tsym_map_deinit(&tables->merged.group_at);
 	return NULL;
 }
 
@@ -115,11 +125,53 @@ static struct tsym_error *name_from_files(struct tsym_tables *tables,
 	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
 	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), &missing));
 	TSYM_TRY(tsym_tables_decode(tables, &missing, TSYM_WARN_AND_KEEP));
+
+	// Telling aliases from merged functions may need the sections, so it comes before they go.
+	if (request->tells_merged)
+		TSYM_TRY(tsym_tables_examine_shared(tables, request));
 	tsym_tables_cache_after_batch(tables);
 	unload_if_little_used(tables, &missing);
 
 	view = narrowed(tables, request, tsym_tables_decoded_view(tables));
-	return tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names);
+	TSYM_TRY(tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names));
+	return request->tells_merged ? tsym_tables_name_merged(tables, request, names) : NULL;
+}
+
+static struct tsym_error *decode_calls(struct tsym_tables *tables,
+				       const struct tsym_unit_list *list)
+{
+	tsym_tables_leave_entry(tables);
+	TSYM_TRY(tsym_tables_load(tables, tables->dwarf_file != NULL));
+	unsigned usual = tables->detail;
+	tables->detail |= CALLS;
+	struct tsym_error *err = tsym_tables_decode(tables, list, TSYM_WARN_AND_KEEP);
+	tables->detail = usual;
+	return err;
+}
+
+struct tsym_error *tsym_tables_with_calls(struct tsym_tables *tables, uint32_t first,
+					  uint32_t count, struct tsym_tables_view *ret)
+{
+	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
+	if (!tables->answers_from_entry || !tables->entry.summary.has_unit_index)
+		TSYM_TRY(decode_calls(tables, &missing));
+	for (uint32_t i = first; i < tables->units.count && i - first < count; i++) {
+		if (!tsym_unit_table_has(&tables->units.items[i], CALLS))
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&missing, i));
+	}
+	if (missing.count &&
+	    !(tables->answers_from_entry && tsym_tables_map_units(tables, &missing, CALLS)))
+		TSYM_TRY(decode_calls(tables, &missing));
+	*ret = tables->answers_from_entry ? tables->entry_view : tsym_tables_decoded_view(tables);
+	return NULL;
+}
+
+struct tsym_error *tsym_tables_find_callees(struct tsym_tables *tables,
+					    const struct tsym_call_request *request,
+					    struct tsym_callees *callees)
+{
+	TSYM_TRY(start(tables));
+	return tables->dwarf_file ? tsym_tables_list_callees(tables, request, callees) : NULL;
 }
 
 struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
@@ -156,6 +208,9 @@ struct tsym_error *tsym_tables_save(struct tsym_tables *tables)
 	TSYM_AUTO_FREE struct tsym_unit_list remaining = { 0 };
 	TSYM_TRY(tsym_tables_list_remaining(tables, &remaining));
 	TSYM_TRY(tsym_tables_decode(tables, &remaining, TSYM_WARN_AND_KEEP));
+	struct tsym_name_request everything = { .addresses = tables->functions.ranges.starts.items,
+						.count = tables->functions.ranges.starts.count };
+	TSYM_TRY(tsym_tables_examine_shared(tables, &everything));
 	if (!tables->may_cache)
 		return tsym_error_input(
 			"not cached, since its debug data is damaged or incomplete");

@@ -51,6 +51,11 @@ TSYM_CHECK struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
 					       const struct tsym_name_request *request,
 					       struct tsym_names *names);
 
+// Adds the functions that the call at an ELF address may have led to.
+TSYM_CHECK struct tsym_error *tsym_tables_find_callees(struct tsym_tables *tables,
+						       const struct tsym_call_request *request,
+						       struct tsym_callees *callees);
+
 // Asks for the dwz file and for every split file, as a snapshot needs them, whatever is cached.
 TSYM_CHECK struct tsym_error *tsym_tables_open_all(struct tsym_tables *tables);
 

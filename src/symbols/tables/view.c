@@ -88,9 +88,19 @@ static inline struct tsym_named_frame frame_at(const struct lookup *lookup, cons
 	return frame;
 }
 
+// Whether the scope's own name is mangled in a way that no demangler reads. A plain one is the end
+// of the qualified one.
+static bool is_unreadable(const struct lookup *lookup, const struct tsym_scope *scope)
+{
+	const char *name = tsym_string_view_get(&lookup->view->strings, scope->name);
+	const char *qualified = tsym_string_view_get(&lookup->view->strings, scope->qualified_name);
+	return name && qualified && !tsym_span_ends_with(tsym_span_of(qualified), name);
+}
+
 static const char *name_of(const struct lookup *lookup, const struct tsym_scope *scope)
 {
-	bool qualify = !lookup->request->plain_names && scope->qualified_name != TSYM_NO_ID;
+	bool qualify = !lookup->request->plain_names && scope->qualified_name != TSYM_NO_ID &&
+		       !(lookup->request->keeps_mangled && is_unreadable(lookup, scope));
 	return tsym_string_view_get(&lookup->view->strings,
 				    qualify ? scope->qualified_name : scope->name);
 }
@@ -177,6 +187,8 @@ static const char *find_outer_name(struct lookup *lookup, const struct tsym_scop
 		if (!name || (is_whole && (!symbol->has_size || lookup->request->dwarf_names))) {
 			name = name_of(lookup, function);
 			symbol->start = symbol->has_size ? symbol->start : function->start;
+		} else if (!is_whole && name[1] != 'Z' && is_unreadable(lookup, function)) {
+			name = name_of(lookup, function);
 		}
 	}
 	return name;
@@ -199,6 +211,7 @@ static bool name_address(struct lookup *lookup, struct spot spot, struct tsym_an
 		answer->miss = TSYM_MISS_NONE;
 		answer->has_start = true;
 		answer->start = symbol.start;
+		answer->is_merged = request->tells_merged && symbol.sharing;
 	} else {
 		lookup->frames.count = answer->first_frame;
 	}
