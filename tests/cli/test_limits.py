@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import random
 import resource
 import struct
 import subprocess
@@ -119,20 +120,24 @@ def test_compressed_input_that_is_copied_to_a_file(tmp_path):
     assert "limit of 4096 times its size" in refusal("fold", stdin=packed)
 
 
-@pytest.mark.parametrize("varied_lines", [0, 20_000])
+def random_stacks(count):
+    """Each takes 1,000 bytes when compressed."""
+    source = random.Random(1)
+    return "".join(f"f{source.randbytes(1000).hex()} 1\n" for _ in range(count)).encode()
+
+
+@pytest.mark.parametrize("varied_lines", [0, 200])
 @pytest.mark.parametrize("piped", [False, True])
 def test_compressed_text_is_refused_before_it_is_parsed(tmp_path, varied_lines, piped):
-    varied = b"".join(b"%x 1\n" % (n * 0x9e3779b97f4a7c15 % 2**64) for n in range(varied_lines))
     repeated = zstd(b"a 1\n" * 4 * MIB)
-    packed = zstd(varied) + repeated + zstd(b"damaged\n") + repeated * 200
+    packed = zstd(random_stacks(varied_lines)) + repeated + zstd(b"damaged\n") + repeated * 200
     (tmp_path / "in").write_bytes(packed)
     message = refusal("fold", stdin=packed) if piped else refusal("fold", tmp_path / "in")
     assert "limit of 4096 times" in message and "damaged" not in message
 
 
 def test_text_that_grows_steeply_within_the_limit_is_read_whole():
-    varied = b"".join(b"%x 1\n" % (n * 0x9e3779b97f4a7c15 % 2**64) for n in range(150_000))
-    text = (b"a" * 61 + b" 1\n") * 2**16 + varied
+    text = (b"a" * 61 + b" 1\n") * 2**16 + random_stacks(1500)
     assert fold(stdin=zstd(text)) == fold(stdin=text)
 
 
