@@ -17,10 +17,21 @@
 #define BUFFER_SIZE ((size_t)1 << 16)
 #define MOST_LINKS 40 // as in Linux
 
+int tsym_output_write(struct tsym_output *output, struct tsym_span bytes)
+{
+	// Until the commit, more files may be read.
+	if (output->is_adopted && !output->holds_only_names && !output->is_closed_to_others) {
+		tsym_set_mode(output->fd, output->mode,
+			      (struct tsym_audience){ TSYM_AUDIENCE_NOBODY });
+		output->is_closed_to_others = true;
+	}
+	return tsym_write_all(output->fd, bytes);
+}
+
 static int drain(struct tsym_buffer *buffer)
 {
 	struct tsym_output *output = TSYM_CONTAINER_OF(buffer, struct tsym_output, buffer);
-	return tsym_write_all(output->fd, tsym_buffer_span(buffer));
+	return tsym_output_write(output, tsym_buffer_span(buffer));
 }
 
 static struct tsym_error *write_error(const struct tsym_output *output, int number)
@@ -190,6 +201,16 @@ struct tsym_error *tsym_output_create(const char *path, struct tsym_output **ret
 	return NULL;
 }
 
+void tsym_output_adopt(struct tsym_output *output)
+{
+	struct stat status;
+	output->is_adopted = !tsym_output_replaces(output) && fstat(output->fd, &status) == 0 &&
+			     S_ISREG(status.st_mode) && status.st_size == 0 &&
+			     !(fcntl(output->fd, F_GETFL) & O_APPEND);
+	if (output->is_adopted)
+		output->mode = status.st_mode;
+}
+
 struct tsym_error *tsym_output_flush(struct tsym_output *output)
 {
 	if (!tsym_buffer_make_room(&output->buffer, 0))
@@ -221,6 +242,8 @@ static struct tsym_error *move_into_place(struct tsym_output *output)
 struct tsym_error *tsym_output_commit(struct tsym_output *output)
 {
 	TSYM_TRY(tsym_output_flush(output));
+	if (output->is_closed_to_others)
+		tsym_set_mode(output->fd, output->mode, tsym_reads_audience());
 	if (!tsym_output_replaces(output))
 		return NULL;
 	TSYM_TRY(tsym_output_check_unread(output->path));

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "codec/lines.h"
 #include "read/bad_lines.h"
 
@@ -69,8 +68,8 @@ static struct tsym_error *answer(struct loop *loop)
 		size_t count = TSYM_MIN(left, MOST_SLICES);
 		TSYM_TRY(tsym_pool_for(batch->pool, count, print_slice, loop));
 		for (size_t i = 0; i < count; i++) {
-			int failure = tsym_write_all(loop->output->fd,
-						     tsym_buffer_span(&loop->slices[i]));
+			int failure =
+				tsym_output_write(loop->output, tsym_buffer_span(&loop->slices[i]));
 			if (failure)
 				return tsym_error_system(failure, "cannot write the answers");
 		}
@@ -114,6 +113,7 @@ struct tsym_error *tsym_cli_answer(struct tsym_cli *cli, const struct tsym_answe
 		 .answerer = answerer,
 		 .bad = { &cli->reporter, count ? "the arguments" : "standard input" } };
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &loop.output));
+	loop.output->holds_only_names = answerer->gives_only_names;
 	for (size_t i = 0; i < count; i++)
 		TSYM_TRY(ask(&loop, tsym_span_trim(tsym_span_of(arguments[i])), i + 1));
 	if (count == 0)

@@ -22,6 +22,7 @@ struct tsym_answerer {
 		      const struct tsym_question *question, struct tsym_batch_result result);
 	void *context;
 	struct tsym_batch *batch;
+	bool gives_only_names;	// and no address of a process
 	bool takes_blank_lines; // as questions; otherwise they are skipped
 };
 

@@ -50,6 +50,7 @@ struct tsym_error *tsym_cli_open_output(struct tsym_cli *cli, const char *defaul
 					struct tsym_output **ret)
 {
 	TSYM_TRY(open_unless_precious(cli, tsym_general.output ?: default_path, ret));
+	tsym_output_adopt(*ret);
 	if ((*ret)->temporary_path)
 		tsym_remove_on_signal((*ret)->temporary_path);
 	return NULL;

@@ -135,6 +135,21 @@ def test_a_pipe_is_private_and_a_redirected_file_is_as_it_is(here):
     assert mode(here / "b") == 0o644
 
 
+@pytest.mark.parametrize("script, result", [
+    ("dump secret > out", 0o600), ("dump secret -o /dev/stdout > out", 0o600),
+    ("dump secret -o /dev/fd/3 3> out", 0o600), ("compat lwproctrace-dump secret > out", 0o600),
+    ("addr --maps maps 0x1000 > out", 0o600), ("dump public > out", 0o644),
+    ("dump secret >> out", 0o644), ("fold secret > out", 0o644),
+    ("compat addr2line -e root/tmp/demo/app/app 0x1516 > out", 0o644)])
+def test_a_file_that_the_shell_made_is_as_private_as_a_new_one(here, script, result):
+    for name in ["secret", "public"]:
+        shutil.copyfile(RECORDED / "uproctrace/make.upt", name)
+    shutil.copyfile(RECORDED / "perf/pie.maps", "maps")
+    tool("chmod", "600", "secret", "maps", "root/tmp/demo/app/app")
+    tool("sh", "-c", f'"$0" {script}', TRACESYM)
+    assert (here / "out").stat().st_size and mode(here / "out") == result
+
+
 def test_replacing_an_open_file_closes_it_and_leaves_its_other_names(here):
     (here / "old").write_text(FOLDED)
     os.link("old", "target")

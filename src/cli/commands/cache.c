@@ -167,6 +167,7 @@ static struct tsym_error *list(struct tsym_cli *cli, const char *dir, uint64_t c
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cache_list(dir, &files));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	output->holds_only_names = true;
 	if (given.json)
 		put_json(&output->buffer, &files, dir, cap);
 	else

@@ -96,6 +96,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
+	output->holds_only_names = true;
 	if (cli->check_failed || !tsym_general.quiet)
 		TSYM_TRY(write_verdict(cli, &expectation, &tally, &output->buffer));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));

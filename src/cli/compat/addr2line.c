@@ -244,8 +244,9 @@ static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 	tsym_batch_init(&tool.batch, session, wanted, options.style, tsym_put_printable,
 			options.basenames ? put_basename : tsym_put_printable);
 	TSYM_TRY(open_binary(&tool, session));
-	struct tsym_answerer answerer = { ask, print, &tool, &tool.batch,
-					  .takes_blank_lines = true };
+	struct tsym_answerer answerer = {
+		ask, print, &tool, &tool.batch, .gives_only_names = true, .takes_blank_lines = true
+	};
 	return tsym_cli_answer(cli, &answerer, addresses, count);
 }
 
