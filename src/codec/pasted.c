@@ -4,7 +4,7 @@
 #include <pcre2.h>
 
 #define MOST_PREFIXES 8
-#define MOST_VOTERS 128
+#define MOST_VOTERS 64
 #define LONGEST_PREFIX 400
 #define SHORTEST_SENTENCE 3
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -104,6 +104,8 @@ static bool is_plain_word(struct tsym_span word)
 
 bool tsym_is_sentence(struct tsym_span text)
 {
+	if (!tsym_span_find(text, " "))
+		return false;
 	size_t words = 0, plain_words = 0;
 	struct tsym_span rest = text;
 	for (struct tsym_span word; (word = tsym_span_take_word(&rest)).size; words++) {

@@ -89,9 +89,8 @@ bool tsym_folded_take_value(struct tsym_span *line, struct tsym_folded_value *re
 	return true;
 }
 
-bool tsym_folded_may_have_prefix(struct tsym_span stack)
+bool tsym_folded_may_have_prefix(struct tsym_span root)
 {
-	struct tsym_span root = tsym_span_take_until(&stack, ';');
 	const char *blank = root.size ? memrchr(root.data, ' ', root.size) : NULL;
 	return blank && tsym_has_time_of_day(tsym_span_between(root.data, blank));
 }
@@ -128,13 +127,14 @@ static size_t digits_at_end(struct tsym_span stack)
 
 enum tsym_digit_grouping tsym_folded_grouping(const struct tsym_folded_line *line)
 {
-	if (tsym_folded_tab_ends_stack(line))
+	size_t before = digits_at_end(line->stack);
+	if ((!before && line->value.scaled < 1000) || tsym_folded_tab_ends_stack(line))
 		return TSYM_GROUPING_UNSEEN;
 	struct tsym_span after = tsym_span_between(line->stack.data + line->stack.size,
 						   line->text.data + line->text.size);
 	struct tsym_span value = tsym_span_trim_start(after);
 	bool is_next = after.size - value.size == 1;
-	size_t digits = take_digits(&value).size, before = digits_at_end(line->stack);
+	size_t digits = take_digits(&value).size;
 	if (is_next && digits == GROUP_DIGITS && before && before <= GROUP_DIGITS)
 		return TSYM_GROUPING_POSSIBLE;
 	return digits > GROUP_DIGITS || before ? TSYM_GROUPING_ABSENT : TSYM_GROUPING_UNSEEN;

@@ -12,6 +12,7 @@ struct tsym_folded_value {
 struct tsym_folded_line {
 	uint64_t number;
 	struct tsym_span text, stack;
+	size_t root_size; // of the stack's first frame
 	struct tsym_folded_value value;
 	// Why it may be no stack, or have another value.
 	enum { TSYM_FOLDED_NO_DOUBT, TSYM_FOLDED_MAY_BE_MESSAGE, TSYM_FOLDED_MAY_BE_GROUPED } doubt;
@@ -28,11 +29,12 @@ enum tsym_digit_grouping {
 bool tsym_folded_take_value(struct tsym_span *line, struct tsym_folded_value *ret);
 uint64_t tsym_folded_round_up(struct tsym_folded_value value);
 
-// In prose, a blank follows a semicolon.
-static inline bool tsym_folded_joins_frames(struct tsym_span line)
+// Also sets `root_size`. In prose, a blank follows a semicolon.
+static inline bool tsym_folded_joins_frames(struct tsym_folded_line *line)
 {
-	tsym_span_take_until(&line, ';');
-	return line.size && !tsym_is_blank(line.data[0]);
+	struct tsym_span rest = line->stack;
+	line->root_size = tsym_span_take_until(&rest, ';').size;
+	return rest.size && !tsym_is_blank(rest.data[0]);
 }
 
 // A tab shows that all before it is the stack.
@@ -44,6 +46,6 @@ static inline bool tsym_folded_tab_ends_stack(const struct tsym_folded_line *lin
 // Of a stack with no callers: whether it is "Total" or "Samples:", or words that end unlike a
 // function's name.
 bool tsym_folded_may_be_message(const struct tsym_folded_line *line);
-// Whether it begins with a log's prefix, of a form that the line reader does not know.
-bool tsym_folded_may_have_prefix(struct tsym_span stack);
+// Whether a first frame begins with a log's prefix, of a form that the line reader does not know.
+bool tsym_folded_may_have_prefix(struct tsym_span root);
 enum tsym_digit_grouping tsym_folded_grouping(const struct tsym_folded_line *line);

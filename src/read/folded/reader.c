@@ -66,10 +66,10 @@ static struct tsym_error *push_frames(struct tsym_text_reader *text, struct tsym
 }
 
 // `fold` writes its mark first, or after the name of the thread as BCC does.
-static void take_truncation(struct tsym_span *stack, struct tsym_sample *sample)
+static void take_truncation(struct tsym_span *stack, size_t root_size, struct tsym_sample *sample)
 {
-	struct tsym_span rest = *stack;
-	struct tsym_span first = tsym_span_take_until(&rest, ';');
+	struct tsym_span first = tsym_span_head(*stack, root_size);
+	struct tsym_span rest = tsym_span_skip(*stack, root_size + 1);
 	enum tsym_truncation truncation = TSYM_TRUNCATION_IN_INPUT;
 	if (!tsym_span_is(first, TRUNCATED)) {
 		if (!tsym_span_starts_with(rest, "["))
@@ -107,7 +107,7 @@ static struct tsym_error *emit(struct folded *folded, const struct tsym_folded_l
 	record.sample.weight = line->value.scaled;
 	record.sample.decimals = line->value.decimals;
 	struct tsym_span stack = line->stack;
-	take_truncation(&stack, &record.sample);
+	take_truncation(&stack, line->root_size, &record.sample);
 	TSYM_TRY(push_frames(&folded->text, stack));
 	return tsym_text_emit(&folded->text, &record);
 }
@@ -168,17 +168,15 @@ static struct tsym_error *hold(struct folded *folded, struct tsym_folded_line li
 	return folded->held_bytes > MOST_HELD_BYTES ? settle_held(folded) : NULL;
 }
 
-static struct tsym_error *take_stack(struct folded *folded, struct tsym_folded_line *line)
+static struct tsym_error *take_stack(struct folded *folded, struct tsym_folded_line *line, bool has_callers)
 {
-	bool has_callers =
-		tsym_folded_joins_frames(line->stack) || tsym_span_ends_with(line->stack, ";");
 	folded->has_callers |= has_callers;
 	if (!has_callers && tsym_folded_may_be_message(line) &&
 	    !is_known_name(folded, line->stack)) {
 		line->doubt = TSYM_FOLDED_MAY_BE_MESSAGE;
 		return hold(folded, *line);
 	}
-	if (tsym_folded_may_have_prefix(line->stack))
+	if (tsym_folded_may_have_prefix(tsym_span_head(line->stack, line->root_size)))
 		return tsym_text_skip_line(
 			&folded->text,
 			"the first frame begins with what may be a log's prefix; remove that",
@@ -204,13 +202,14 @@ static struct tsym_error *take_line(void *context, struct tsym_span text)
 					 .text = text,
 					 .stack = text };
 	bool has_value = tsym_folded_take_value(&line.stack, &line.value), is_loss = false;
-	if (!has_value || !tsym_folded_joins_frames(line.stack))
+	bool has_callers = tsym_folded_joins_frames(&line);
+	if (!has_value || !has_callers)
 		TSYM_TRY(tsym_tracer_take_loss(&folded->losses, &folded->text, text, &is_loss));
 	if (is_loss)
 		return NULL;
 	if (has_value)
-		return take_stack(folded, &line);
-	if (folded->stacks == 0 && !tsym_folded_joins_frames(text))
+		return take_stack(folded, &line, has_callers || tsym_span_ends_with(line.stack, ";"));
+	if (folded->stacks == 0 && !has_callers)
 		return NULL; // a title
 	return tsym_text_skip_line(&folded->text, "the line does not end in a value from 0 to 2^64",
 				   text);
@@ -248,6 +247,11 @@ struct census {
 	size_t titles, bad, stacks, with_callers, one_word;
 };
 
+static bool joins_frames(struct tsym_span stack)
+{
+	return tsym_folded_joins_frames(&(struct tsym_folded_line){ .stack = stack });
+}
+
 static void count_line(struct census *census, struct tsym_span line)
 {
 	struct tsym_folded_value value;
@@ -255,7 +259,7 @@ static void count_line(struct census *census, struct tsym_span line)
 		return;
 	if (tsym_folded_take_value(&line, &value)) {
 		census->stacks++;
-		census->with_callers += tsym_folded_joins_frames(line);
+		census->with_callers += joins_frames(line);
 		census->one_word += tsym_take_last_word(&line).size && line.size == 0;
 	} else if (census->stacks == 0 && census->titles < MOST_TITLE_LINES) {
 		census->titles++;
@@ -277,7 +281,7 @@ static enum tsym_match probe(const struct tsym_probe *head)
 		if (text.size || !may_be_cut)
 			count_line(&seen, line);
 		else if (seen.stacks == 0 && line.size > LONG_PROBE &&
-			 tsym_folded_joins_frames(line))
+			 joins_frames(line))
 			return TSYM_MATCH_POSSIBLE; // one very deep stack
 	}
 	if (seen.with_callers && seen.stacks >= seen.bad)

@@ -205,8 +205,9 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	struct tsym_text_reader *text = bcc->stack.text;
 	line = tsym_span_trim_end(line);
 	tsym_span_take_prefix(&line, "^C");
-	bool is_loss;
-	TSYM_TRY(tsym_tracer_take_loss(&bcc->stack.losses, text, line, &is_loss));
+	bool is_loss = false;
+	if (tsym_span_find(tsym_span_trim_start(line), " "))
+		TSYM_TRY(tsym_tracer_take_loss(&bcc->stack.losses, text, line, &is_loss));
 	if (is_loss)
 		return NULL;
 	if (tsym_indent_of(line) > 0)

@@ -41,11 +41,19 @@ static bool take_offset(struct tsym_span *symbol)
 	return true;
 }
 
+static bool ends_in_offset(struct tsym_span text)
+{
+	size_t size = text.size;
+	while (size && tsym_is_digit(text.data[size - 1]))
+		size--;
+	return size > 1 && size < text.size && text.data[size - 1] == '+';
+}
+
 // Removes "@FILE:LINE". Both the name and the path may hold an "@", as those of Go modules do.
 static void take_source(struct tsym_span *text, struct tsym_named_line *line)
 {
 	struct tsym_named_line unused;
-	if (!tsym_parse_source_line(*text, &unused))
+	if (ends_in_offset(*text) || !tsym_parse_source_line(*text, &unused))
 		return;
 	for (struct tsym_span source = *text; tsym_span_find(source, "@");) {
 		tsym_span_take_until(&source, '@');
@@ -66,6 +74,8 @@ static void take_source(struct tsym_span *text, struct tsym_named_line *line)
 // "BUILD_ID 0xOFFSET"
 static bool parse_place_in_build(struct tsym_span text, struct tsym_text_frame *frame)
 {
+	if (text.size <= BUILD_ID_DIGITS || text.data[BUILD_ID_DIGITS] != ' ')
+		return false;
 	struct tsym_span id = tsym_span_take_word(&text);
 	struct tsym_build_id build_id;
 	if (id.size != BUILD_ID_DIGITS || !tsym_build_id_parse(id, &build_id) ||
@@ -140,7 +150,10 @@ static bool take_entry_end(struct tsym_span *keys, struct tsym_span *value_ret)
 
 static bool continues_keys(struct tsym_span line)
 {
-	return line.size && line.data[0] && strchr(",])}", line.data[0]);
+	if (line.size == 0)
+		return false;
+	char first = line.data[0];
+	return first == ',' || first == ']' || first == ')' || first == '}';
 }
 
 // Whether a stack may begin after these keys.
@@ -290,6 +303,10 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	bool is_indented = tsym_indent_of(line) > 0;
 	line = tsym_span_trim(line);
 	tsym_span_take_prefix(&line, "^C");
+	if (bpftrace->in_entry && bpftrace->may_have_stack && ends_in_offset(line) && !continues_keys(line) && line.data[0] != '@') {
+		bpftrace->frames_have_marks = true; // as most lines do
+		return tsym_tracer_stack_add_frame(&bpftrace->stack, line);
+	}
 	bool is_loss;
 	TSYM_TRY(tsym_tracer_take_loss(&bpftrace->stack.losses, bpftrace->stack.text, line,
 				       &is_loss));

@@ -63,9 +63,10 @@ static bool is_frame(struct tsym_span line)
 	if (!tsym_span_find(text, "`"))
 		return text.size > 2 && (text.data[1] | 0x20) == 'x' &&
 		       tsym_parse_hex(text, &address);
+	if (line.size - text.size >= FRAME_INDENT)
+		return true;
 	struct tsym_span module = tsym_span_take_until(&text, '`');
-	return tsym_indent_of(line) >= FRAME_INDENT ||
-	       (module.size && !tsym_span_ends_with(module, " ") && !tsym_span_find(text, "`"));
+	return module.size && !tsym_span_ends_with(module, " ") && !tsym_span_find(text, "`");
 }
 
 // func() and its like print a key as a frame is printed, but padded and less indented.
@@ -300,11 +301,24 @@ static struct tsym_error *take_output(struct dtrace *dtrace, struct tsym_span wh
 	return NULL;
 }
 
+// Most lines are a frame below a frame, with no blank that could make them anything else.
+static bool is_next_frame(const struct dtrace *dtrace, struct tsym_span line, struct tsym_span *ret)
+{
+	*ret = tsym_span_trim_start(line);
+	return tsym_tracer_stack_has_frames(&dtrace->stack) && dtrace->key_lines == 0 &&
+	       !dtrace->broken.size && line.size - ret->size >= FRAME_INDENT &&
+	       tsym_span_find(*ret, "`") && !tsym_span_find(*ret, " ") && !tsym_span_find(*ret, "\t");
+}
+
 // Output is buffered and messages are not, so one may begin in the middle of a line.
 static struct tsym_error *take_line(void *context, struct tsym_span line)
 {
 	struct dtrace *dtrace = context;
 	struct tsym_buffer *broken = &dtrace->broken;
+	struct tsym_span frame;
+	if (is_next_frame(dtrace, line, &frame))
+		return tsym_tracer_stack_add_frame(&dtrace->stack, frame);
+
 	const char *message = tsym_span_find(line, "dtrace: ");
 	struct tsym_span output = message ? tsym_span_between(line.data, message) : line;
 	bool is_loss = false;
@@ -403,7 +417,7 @@ static enum tsym_match probe(const struct tsym_probe *head)
 	bool after_frame = false;
 	for (size_t lines = 0; text.size && lines < MOST_PROBED_LINES; lines++) {
 		struct tsym_span line = tsym_span_trim_end(tsym_span_take_until(&text, '\n'));
-		if (line.size == 0 || tsym_span_find(line, "dtrace: "))
+		if (line.size == 0 || tsym_span_starts_with(line, "dtrace: "))
 			continue;
 		if (is_heading(line))
 			return TSYM_MATCH_LIKELY;

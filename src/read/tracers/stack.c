@@ -49,7 +49,7 @@ static bool is_linux_entry(struct tsym_span name)
 		"el0t_64_",	  "__primary_switched",	  "__secondary_switched",
 	};
 	for (size_t i = 0; i < TSYM_COUNT_OF(prefixes); i++) {
-		if (tsym_span_starts_with(name, prefixes[i]))
+		if (name.size && name.data[0] == prefixes[i][0] && tsym_span_starts_with(name, prefixes[i]))
 			return true;
 	}
 	return false;
@@ -65,14 +65,14 @@ static struct tsym_error *take_part(struct tsym_tracer_stack *stack, struct tsym
 		struct tsym_text_frame frame = stack->parse(line);
 		if (frame.place_kind == TSYM_PLACE_IN_BUILD && part.count && frame.place)
 			frame.place--; // a return address
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stack->frames, frame));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stack->frames, ((struct tsym_tracer_frame){ line, frame })));
 		depth += !frame.line.inlined;
 		part.count++;
 		if ((frame.flags & TSYM_LOCATION_KERNEL) || is_linux_entry(frame.line.name))
 			kernel_frames = part.count;
 	}
 	for (size_t i = 0; i < kernel_frames && !stack->keeps_order; i++)
-		stack->frames.items[part.first + i].flags |= TSYM_LOCATION_KERNEL;
+		stack->frames.items[part.first + i].parsed.flags |= TSYM_LOCATION_KERNEL;
 	if (depth && depth == stack->depth_limit && !stack->keeps_order)
 		stack->truncation = TSYM_TRUNCATION_DEPTH_LIMIT;
 	part.is_kernel = kernel_frames > 0;
@@ -80,12 +80,28 @@ static struct tsym_error *take_part(struct tsym_tracer_stack *stack, struct tsym
 	return NULL;
 }
 
+static struct tsym_error *locate(struct tsym_text_reader *text, const struct tsym_tracer_frame *frame,
+ uint32_t *ret)
+{
+	struct tsym_profile *profile = text->reading->profile;
+	if (frame->parsed.place_kind == TSYM_PLACE_IN_BUILD) // depends on its place in the stack
+		return tsym_text_frame_add(profile, &frame->parsed, NULL, 0, ret);
+
+	// A name may be in both the kernel and a program. The former's key includes the newline.
+	struct tsym_span key = frame->text;
+	key.size += (frame->parsed.flags & TSYM_LOCATION_KERNEL) != 0;
+	*ret = tsym_location_cache_find(&text->cache, key);
+	if (*ret != TSYM_NO_ID)
+		return NULL;
+	TSYM_TRY(tsym_text_frame_add(profile, &frame->parsed, NULL, 0, ret));
+	return tsym_location_cache_put(&text->cache, key, *ret);
+}
+
 static struct tsym_error *push_part(struct tsym_tracer_stack *stack, struct part part)
 {
 	for (size_t i = part.first; i < part.first + part.count; i++) {
 		uint32_t location;
-		TSYM_TRY(tsym_text_frame_add(stack->text->reading->profile, &stack->frames.items[i],
-					     NULL, 0, &location));
+		TSYM_TRY(locate(stack->text, &stack->frames.items[i], &location));
 		TSYM_TRY(tsym_text_push_frame(stack->text, location));
 	}
 	return NULL;
@@ -171,6 +187,8 @@ void tsym_tracer_frame_set_symbol(struct tsym_text_frame *frame, struct tsym_spa
 
 bool tsym_tracer_parse_address(struct tsym_span word, uint64_t *ret)
 {
+	if (word.size == 0 || tsym_hex_digit(word.data[0]) < 0)
+		return false;
 	bool may_be_name = word.size < BARE_ADDRESS_DIGITS;
 	for (size_t i = 0; i < word.size && may_be_name; i++)
 		may_be_name = !tsym_is_digit(word.data[i]);
@@ -179,6 +197,8 @@ bool tsym_tracer_parse_address(struct tsym_span word, uint64_t *ret)
 
 void tsym_tracer_frame_take_address(struct tsym_text_frame *frame, struct tsym_span *text)
 {
+	if (text->size == 0 || tsym_hex_digit(text->data[0]) < 0)
+		return;
 	struct tsym_span rest = *text;
 	struct tsym_span word = tsym_span_take_word(&rest);
 	uint64_t address;

@@ -12,6 +12,11 @@
 // Splits the text of a frame. The result points into it.
 typedef struct tsym_text_frame tsym_tracer_frame_parser(struct tsym_span text);
 
+struct tsym_tracer_frame {
+	struct tsym_span text;
+	struct tsym_text_frame parsed;
+};
+
 struct tsym_tracer_stack {
 	struct tsym_text_reader *text;
 	tsym_tracer_frame_parser *parse;
@@ -22,7 +27,7 @@ struct tsym_tracer_stack {
 	struct tsym_buffer key;	  // what else the total is kept by; it takes the place of a thread
 	bool keeps_order;	  // the parts belong to different threads
 	enum tsym_truncation truncation;
-	TSYM_VECTOR(struct tsym_text_frame) frames;
+	TSYM_VECTOR(struct tsym_tracer_frame) frames;
 };
 
 static inline bool tsym_tracer_stack_has_frames(const struct tsym_tracer_stack *stack)
