@@ -46,7 +46,22 @@ struct tsym_error *tsym_reader_format_named(const char *name, const struct tsym_
 	return tsym_error_usage("no input format is called '%s'; there are %s", name, list.data);
 }
 
-static struct tsym_error *not_a_trace(const struct tsym_input *input,
+static const char *advise_on_text(struct tsym_span text)
+{
+	if (tsym_span_find(text, "--- Execution profile ---"))
+		return "async-profiler's stacks are read as `-o collapsed` writes them";
+	if (tsym_span_find(text, "{\"type\": \"map\"") ||
+	    tsym_span_find(text, "{\"type\": \"attached_probes\""))
+		return "bpftrace's maps are read as text, not as `-f json` writes them";
+	size_t lines = 0, timed = 0;
+	for (; text.size; lines++)
+		timed += tsym_has_time_of_day(tsym_span_take_until(&text, '\n'));
+	if (2 * timed > lines)
+		return "if a log has put a prefix before each line, remove that";
+	return "--from chooses one";
+}
+
+static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsym_span text,
 				      const struct tsym_error *not_text)
 {
 	const char *cause = NULL;
@@ -64,7 +79,7 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input,
 	return tsym_error_input("%s: not a trace: its first %zu bytes match no format that is read "
 				"(%s); %s",
 				input->name, TSYM_MIN(input->window.size, PROBE_SIZE), list.data,
-				not_text ? not_text->message : "--from chooses one");
+				not_text ? not_text->message : advise_on_text(text));
 }
 
 // Appends the lines as a text reader will get them.
@@ -116,7 +131,8 @@ struct tsym_error *tsym_reader_format_detect(struct tsym_input *input,
 		return not_text;
 	head.text = not_text ? TSYM_SPAN("") : tsym_buffer_span(&text);
 
-	struct tsym_error *err = find_best(&head, ret) ? NULL : not_a_trace(input, not_text);
+	struct tsym_error *err =
+		find_best(&head, ret) ? NULL : not_a_trace(input, head.text, not_text);
 	tsym_error_destroy(not_text);
 	return err;
 }

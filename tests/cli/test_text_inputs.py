@@ -184,6 +184,15 @@ def test_other_text_is_not_taken_for_a_trace(text):
     assert "not a trace" in refusal(text)
 
 
+@pytest.mark.parametrize("text, advice", [
+    ("--- Execution profile ---\nTotal samples       : 12\n\n  [ 0] A.run\n", "-o collapsed"),
+    ('{"type": "map", "data": {"@": {"\\n    f+1\\n": 2}}}\n', "-f json"),
+    (prefixed("<6>03/01@10:00:00 host ")(FORMATS["bpftrace"][0]), "prefix"),
+], ids=["async-profiler", "bpftrace", "log"])
+def test_text_that_is_not_read_gets_advice(text, advice):
+    assert advice in refusal(text)
+
+
 def count_perf_script(text):
     return len(re.findall(r"(?m)^ *\S+ +\d+(/\d+)? .*\b(cycles|cpu-clock|page-faults)\S*:", text))
 

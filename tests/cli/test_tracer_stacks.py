@@ -373,6 +373,10 @@ def test_dtrace_aggregations_are_not_added_up(text):
     assert "unlike things" in refusal(HEADING + text)
 
 
+def test_dtrace_total_is_not_an_empty_stack():
+    assert "their total" in refusal(HEADING + row("f", 2) + row("g", 5) + frames() + count(7))
+
+
 def test_libbpf_tools_wakeuptime():
     text = (f"Tracing blocked time (us) by kernel stack\n\n\t{'target:':16} sshd\n"
             "\tffffffff81000010 pollwake\n\tffffffffc0000020 Unknown\n"

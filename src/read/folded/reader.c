@@ -168,7 +168,8 @@ static struct tsym_error *hold(struct folded *folded, struct tsym_folded_line li
 	return folded->held_bytes > MOST_HELD_BYTES ? settle_held(folded) : NULL;
 }
 
-static struct tsym_error *take_stack(struct folded *folded, struct tsym_folded_line *line, bool has_callers)
+static struct tsym_error *take_stack(struct folded *folded, struct tsym_folded_line *line,
+				     bool has_callers)
 {
 	folded->has_callers |= has_callers;
 	if (!has_callers && tsym_folded_may_be_message(line) &&
@@ -208,7 +209,8 @@ static struct tsym_error *take_line(void *context, struct tsym_span text)
 	if (is_loss)
 		return NULL;
 	if (has_value)
-		return take_stack(folded, &line, has_callers || tsym_span_ends_with(line.stack, ";"));
+		return take_stack(folded, &line,
+				  has_callers || tsym_span_ends_with(line.stack, ";"));
 	if (folded->stacks == 0 && !has_callers)
 		return NULL; // a title
 	return tsym_text_skip_line(&folded->text, "the line does not end in a value from 0 to 2^64",
@@ -280,8 +282,7 @@ static enum tsym_match probe(const struct tsym_probe *head)
 		struct tsym_span line = tsym_span_take_until(&text, '\n');
 		if (text.size || !may_be_cut)
 			count_line(&seen, line);
-		else if (seen.stacks == 0 && line.size > LONG_PROBE &&
-			 joins_frames(line))
+		else if (seen.stacks == 0 && line.size > LONG_PROBE && joins_frames(line))
 			return TSYM_MATCH_POSSIBLE; // one very deep stack
 	}
 	if (seen.with_callers && seen.stacks >= seen.bad)

@@ -303,7 +303,8 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 	bool is_indented = tsym_indent_of(line) > 0;
 	line = tsym_span_trim(line);
 	tsym_span_take_prefix(&line, "^C");
-	if (bpftrace->in_entry && bpftrace->may_have_stack && ends_in_offset(line) && !continues_keys(line) && line.data[0] != '@') {
+	if (bpftrace->in_entry && bpftrace->may_have_stack && ends_in_offset(line) &&
+	    !continues_keys(line) && line.data[0] != '@') {
 		bpftrace->frames_have_marks = true; // as most lines do
 		return tsym_tracer_stack_add_frame(&bpftrace->stack, line);
 	}

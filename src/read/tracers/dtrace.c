@@ -1,5 +1,7 @@
 // The stacks that DTrace prints for an aggregation such as @[execname, ustack()] = count(), or for
 // a stack() action.
+#include <inttypes.h>
+
 #include "read/tracers/stack.h"
 
 // Frames are indented by 14 unless the script says otherwise, and other keys by 2.
@@ -27,7 +29,8 @@ struct dtrace {
 	struct tsym_tracer_reports reports;
 	enum tsym_row_gap gap; // since the last row
 	bool rows_have_keys;
-	uint64_t heading; // a hash of the last one that the script printed
+	uint64_t rows, sum, lone_value; // of the rows with frames; of the last with no key at all
+	uint64_t heading;		// a hash of the last one that the script printed
 };
 
 static bool is_kernel_module(struct tsym_span module)
@@ -113,6 +116,8 @@ static struct tsym_error *add_row(struct dtrace *dtrace, uint64_t count)
 	if (has_keys != dtrace->rows_have_keys)
 		note_gap(dtrace, TSYM_GAP_HEADING);
 	dtrace->rows_have_keys = has_keys;
+	dtrace->rows++;
+	dtrace->sum += count;
 	enum tsym_row_gap gap = dtrace->gap;
 	dtrace->gap = TSYM_GAP_NONE;
 	return tsym_tracer_reports_add(&dtrace->reports, gap,
@@ -132,6 +137,8 @@ static struct tsym_error *emit(struct dtrace *dtrace, uint64_t count)
 {
 	if (tsym_tracer_stack_has_frames(&dtrace->stack))
 		TSYM_TRY(add_row(dtrace, count));
+	else if (dtrace->stack.key.size == 0)
+		dtrace->lone_value = count;
 	return emit_stack(dtrace, count);
 }
 
@@ -307,7 +314,8 @@ static bool is_next_frame(const struct dtrace *dtrace, struct tsym_span line, st
 	*ret = tsym_span_trim_start(line);
 	return tsym_tracer_stack_has_frames(&dtrace->stack) && dtrace->key_lines == 0 &&
 	       !dtrace->broken.size && line.size - ret->size >= FRAME_INDENT &&
-	       tsym_span_find(*ret, "`") && !tsym_span_find(*ret, " ") && !tsym_span_find(*ret, "\t");
+	       tsym_span_find(*ret, "`") && !tsym_span_find(*ret, " ") &&
+	       !tsym_span_find(*ret, "\t");
 }
 
 // Output is buffered and messages are not, so one may begin in the middle of a line.
@@ -357,6 +365,11 @@ static struct tsym_error *check_reports(struct dtrace *dtrace)
 {
 	const char *name = dtrace->stack.text->bad.input_name;
 	tsym_tracer_reports_finish(&dtrace->reports);
+	if (dtrace->rows > 1 && dtrace->sum && dtrace->lone_value == dtrace->sum)
+		return tsym_error_input("%s: the value %" PRIu64
+					" has no stack and is the sum of the "
+					"others, so it may be their total; remove it",
+					name, dtrace->sum);
 	if (dtrace->reports.may_be_unlike)
 		return tsym_error_input("%s: the stacks form several lists, which may be "
 					"aggregations of unlike things, or "

@@ -43,13 +43,29 @@ void tsym_tracer_stack_add_key(struct tsym_tracer_stack *stack, struct tsym_span
 static bool is_linux_entry(struct tsym_span name)
 {
 	static const char *const prefixes[] = {
-		"entry_SYSCALL_", "entry_SYSENTER_",	  "asm_exc_",
-		"asm_sysvec_",	  "asm_common_interrupt", "async_page_fault",
-		"ret_from_fork",  "secondary_startup_64", "common_startup_64",
-		"el0t_64_",	  "__primary_switched",	  "__secondary_switched",
+		"entry_SYSCALL_",
+		"entry_SYSENTER_",
+		"asm_exc_",
+		"asm_sysvec_",
+		"asm_common_interrupt",
+		"async_page_fault",
+		"ret_from_fork",
+		"secondary_startup_64",
+		"common_startup_64",
+		"el0t_64_",
+		"__primary_switched",
+		"__secondary_switched",
+		"el0_sync",
+		"el0t_32_",
+		"el1h_64_",
+		"do_syscall_64",
+		"ret_from_exception",
+		"system_call_common",
+		"system_call_fastpath",
 	};
 	for (size_t i = 0; i < TSYM_COUNT_OF(prefixes); i++) {
-		if (name.size && name.data[0] == prefixes[i][0] && tsym_span_starts_with(name, prefixes[i]))
+		if (name.size && name.data[0] == prefixes[i][0] &&
+		    tsym_span_starts_with(name, prefixes[i]))
 			return true;
 	}
 	return false;
@@ -65,7 +81,8 @@ static struct tsym_error *take_part(struct tsym_tracer_stack *stack, struct tsym
 		struct tsym_text_frame frame = stack->parse(line);
 		if (frame.place_kind == TSYM_PLACE_IN_BUILD && part.count && frame.place)
 			frame.place--; // a return address
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stack->frames, ((struct tsym_tracer_frame){ line, frame })));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stack->frames,
+						((struct tsym_tracer_frame){ line, frame })));
 		depth += !frame.line.inlined;
 		part.count++;
 		if ((frame.flags & TSYM_LOCATION_KERNEL) || is_linux_entry(frame.line.name))
@@ -80,8 +97,8 @@ static struct tsym_error *take_part(struct tsym_tracer_stack *stack, struct tsym
 	return NULL;
 }
 
-static struct tsym_error *locate(struct tsym_text_reader *text, const struct tsym_tracer_frame *frame,
- uint32_t *ret)
+static struct tsym_error *locate(struct tsym_text_reader *text,
+				 const struct tsym_tracer_frame *frame, uint32_t *ret)
 {
 	struct tsym_profile *profile = text->reading->profile;
 	if (frame->parsed.place_kind == TSYM_PLACE_IN_BUILD) // depends on its place in the stack
