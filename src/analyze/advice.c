@@ -1,7 +1,9 @@
 #include "analyze/advice.h"
 
-#define FRAME_POINTER_REMEDY                                                                       \
-	"build with -fno-omit-frame-pointer, or record with perf record --call-graph dwarf"
+// Some kernels refuse an ordinary user any call graph that could hold their own frames.
+#define IF_REFUSED " (if perf is refused, add --user-callchains)"
+#define STACK_COPY "record with perf record --call-graph dwarf" IF_REFUSED
+#define FRAME_POINTER_REMEDY STACK_COPY ", or build with -fno-omit-frame-pointer"
 
 static const struct tsym_advice truncations[TSYM_TRUNCATION_COUNT] = {
 	[TSYM_TRUNCATION_DEPTH_LIMIT] = {
@@ -16,7 +18,8 @@ static const struct tsym_advice truncations[TSYM_TRUNCATION_COUNT] = {
 	[TSYM_TRUNCATION_NO_UNWIND_INFO] = {
 		"no-unwind-info", "a frame has neither an unwind table nor a frame pointer",
 		"supply missing files with --sysroot or --debug-dir, or build with "
-		"-fasynchronous-unwind-tables or -fno-omit-frame-pointer",
+		"-fasynchronous-unwind-tables or -fno-omit-frame-pointer; for Java, pass "
+		"-XX:+PreserveFramePointer",
 	},
 	[TSYM_TRUNCATION_BAD_FRAME] = {
 		"bad-frame", "unwinding led to an impossible caller",
@@ -108,6 +111,8 @@ const char *tsym_name_loss_remedy(const struct tsym_name_loss *loss,
 		return FRAME_POINTER_REMEDY;
 	if (loss->miss == TSYM_MISS_OUTSIDE_FILE)
 		return "give the file that ran with --sysroot DIR, and only the --maps of that run";
+	if (loss->miss == TSYM_MISS_HIDDEN_CALLER)
+		return STACK_COPY;
 	if (own)
 		return own;
 

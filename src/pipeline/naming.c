@@ -197,6 +197,15 @@ static struct tsym_error *keep_diagnosis(struct tsym_profile *profile, const str
 	return NULL;
 }
 
+// Only the function is known of a restored caller: the line and the inlined calls at its start are
+// not those of the call.
+static void keep_only_function(struct tsym_profile *profile, struct tsym_location *location)
+{
+	location->first_line += location->line_count - 1;
+	location->line_count = 1;
+	profile->lines.items[location->first_line].number = 0;
+}
+
 static struct tsym_error *keep_answers(struct naming *naming, const struct batch *batch)
 {
 	struct tsym_profile *profile = naming->session->profile;
@@ -217,6 +226,8 @@ static struct tsym_error *keep_answers(struct naming *naming, const struct batch
 		naming->session->parts->has_merged |= answer->is_merged;
 		for (uint32_t depth = 0; depth < location->line_count; depth++)
 			TSYM_TRY(add_line(naming, batch, answer, depth));
+		if (location->flags & TSYM_LOCATION_RESTORED)
+			keep_only_function(profile, location);
 	}
 	TSYM_TRY(tsym_module_check_files(batch->module));
 	return keep_diagnosis(profile, batch);

@@ -5,8 +5,12 @@
 #define LARGEST_FUNCTION (1 << 20)	// the rest of a larger one is not read
 #define LARGEST_SEARCHED_CODE (2 << 20) // the libraries that wrap threads are smaller
 #define LONGEST_CALL_SETUP 256		// bytes from loading an argument to the call
+#define X86_LEA 0x8d
+#define X86_INTO_RDX 0x15 // from an address relative to the instruction pointer
 #define SHORT_JUMP_SIZE 2
-#define SAMPLED_FUNCTIONS 64
+#define MOST_NEIGHBOURS 64
+#define ENOUGH_VOTES 4
+#define FUNCTION_PADDING 16
 
 void tsym_call_graph_init(struct tsym_call_graph *graph, const struct tsym_unwinder_config *config)
 {
@@ -20,7 +24,7 @@ static void destroy_module(struct tsym_code_module *module)
 	tsym_module_steps_deinit(&module->steps);
 	tsym_linkage_deinit(&module->linkage);
 	tsym_map_deinit(&module->functions);
-	TSYM_VECTOR_DEINIT(&module->thread_functions);
+	TSYM_VECTOR_DEINIT(&module->loads);
 	free(module);
 }
 
@@ -29,7 +33,7 @@ void tsym_call_graph_deinit(struct tsym_call_graph *graph)
 	TSYM_FOR_EACH (module, &graph->modules)
 		destroy_module(*module);
 	TSYM_FOR_EACH (function, &graph->functions) {
-		TSYM_VECTOR_DEINIT(&(*function)->branches);
+		TSYM_VECTOR_DEINIT(&(*function)->edges);
 		free(*function);
 	}
 	TSYM_VECTOR_DEINIT(&graph->modules);
@@ -55,7 +59,13 @@ struct tsym_error *tsym_call_graph_module(struct tsym_call_graph *graph, uint32_
 	tsym_module_steps_init(&module->steps, NULL, files, kind == TSYM_MODULE_VDSO,
 			       config->reporter);
 	*ret = graph->modules.items[id] = module;
-	return tsym_module_steps_open(&module->steps);
+	TSYM_TRY(tsym_module_steps_open(&module->steps));
+	const struct tsym_elf *elf = module->steps.binary;
+	const struct tsym_elf_section *text = elf ? tsym_elf_find_section(elf, ".text") : NULL;
+	if (text)
+		module->text =
+			(struct tsym_function_range){ text->address, text->address + text->size };
+	return NULL;
 }
 
 struct tsym_error *tsym_call_graph_function(struct tsym_call_graph *graph,
@@ -118,17 +128,19 @@ struct tsym_error *tsym_read_branches(struct tsym_code_function *function)
 	for (size_t at = 0; tsym_next_branch(steps->arch->kind, code, range.start, &at, &branch);) {
 		bool is_kept;
 		TSYM_TRY(is_plausible(function, &branch, &is_kept));
-		if (is_kept)
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&function->branches, branch));
+		if (!is_kept)
+			continue;
+		struct tsym_edge edge = { branch };
+		TSYM_TRY(tsym_link_of_branch(function->module, branch.to, &edge.link));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&function->edges, edge));
 	}
 	return NULL;
 }
 
-struct tsym_error *tsym_main_of(struct tsym_code_module *module, uint64_t *ret)
+struct tsym_error *tsym_main_of(struct tsym_code_module *module, struct tsym_function_range *ret)
 {
 	struct tsym_elf *elf = module->steps.binary, *debug = NULL;
-	// A library has no entry point, or runs only to print its version.
-	if (!module->has_sought_main && elf && elf->entry) {
+	if (!module->has_sought_main && elf && elf->entry) { // most libraries have no entry point
 		if (!tsym_elf_find_section_of_type(elf, SHT_SYMTAB))
 			TSYM_TRY(tsym_module_debug_file(module->steps.module, &debug));
 		TSYM_TRY(tsym_find_function_symbol(debug ? debug : elf, "main", &module->main));
@@ -138,31 +150,41 @@ struct tsym_error *tsym_main_of(struct tsym_code_module *module, uint64_t *ret)
 	return NULL;
 }
 
-// Keeps the addresses that are loaded shortly before each call of pthread_create().
-static struct tsym_error *find_thread_functions(struct tsym_call_graph *graph,
-						struct tsym_code_module *module,
-						const struct tsym_elf_section *text)
+// Finds each place where the address of code is loaded as a third argument.
+static struct tsym_error *find_loads(struct tsym_code_module *module)
 {
-	struct tsym_span code = tsym_elf_section_bytes(module->steps.binary, text);
-	struct tsym_branch call;
-	for (size_t at = 0;
-	     tsym_next_branch(module->steps.arch->kind, code, text->address, &at, &call);) {
-		struct tsym_link link = { 0 };
-		if (call.type == TSYM_BRANCH_CALL && call.to.target - text->address >= text->size)
-			TSYM_TRY(tsym_link_of_branch(module, call.to, &link));
-		if (!link.name || strcmp(link.name, "pthread_create") != 0)
-			continue;
-		struct tsym_code_function *function;
-		TSYM_TRY(tsym_call_graph_function(
-			graph, (struct tsym_code_address){ module, call.address }, &function));
-		TSYM_TRY(tsym_read_branches(function));
-		TSYM_FOR_EACH (load, &function->branches) {
-			if (load->type == TSYM_BRANCH_ADDRESS &&
-			    call.address - load->address < LONGEST_CALL_SETUP)
-				TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&module->thread_functions,
-								load->to.target));
-		}
+	const struct tsym_elf *elf = module->steps.binary;
+	const struct tsym_elf_section *text = tsym_elf_find_section(elf, ".text");
+	if (elf->machine != EM_X86_64 || !text || text->size > LARGEST_SEARCHED_CODE ||
+	    !tsym_has_dynamic_name(elf, "pthread_create"))
+		return NULL;
+	struct tsym_span code = tsym_elf_section_bytes(elf, text);
+	for (size_t at = 0; at + 1 < code.size;) {
+		const char *last = memchr(code.data + at + 1, X86_INTO_RDX, code.size - at - 1);
+		if (!last)
+			break;
+		at = (size_t)(last - code.data);
+		size_t start = at - 1;
+		struct tsym_branch load;
+		if ((uint8_t)last[-1] == X86_LEA &&
+		    tsym_next_branch(TSYM_ARCH_X86_64, code, text->address, &start, &load) &&
+		    load.to.target - text->address < text->size)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(
+				&module->loads,
+				(struct tsym_keyed){ load.to.target, load.address }));
 	}
+	return NULL;
+}
+
+static struct tsym_error *creates_thread_after(struct tsym_call_graph *graph,
+					       struct tsym_code_address load, bool *ret)
+{
+	struct tsym_code_function *function;
+	TSYM_TRY(tsym_call_graph_function(graph, load, &function));
+	TSYM_TRY(tsym_read_branches(function));
+	TSYM_FOR_EACH (edge, &function->edges)
+		*ret |= edge->branch.address - load.address < LONGEST_CALL_SETUP &&
+			edge->link.name && strcmp(edge->link.name, "pthread_create") == 0;
 	return NULL;
 }
 
@@ -172,19 +194,18 @@ struct tsym_error *tsym_is_thread_function(struct tsym_call_graph *graph,
 {
 	if (!module->has_sought_threads) {
 		module->has_sought_threads = true;
-		const struct tsym_elf *elf = module->steps.binary;
-		const struct tsym_elf_section *text = tsym_elf_find_section(elf, ".text");
-		if (text && text->size <= LARGEST_SEARCHED_CODE &&
-		    tsym_has_dynamic_name(elf, "pthread_create"))
-			TSYM_TRY(find_thread_functions(graph, module, text));
-		uint64_t linked_in = 0; // libstdc++'s
-		TSYM_TRY(tsym_find_function_symbol(elf, "execute_native_thread_routine",
-						   &linked_in));
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&module->thread_functions, linked_in));
+		TSYM_TRY(find_loads(module));
+		// libstdc++'s, where it is linked in.
+		TSYM_TRY(tsym_find_function_symbol(module->steps.binary,
+						   "execute_native_thread_routine",
+						   &module->thread_function));
 	}
-	*ret = false;
-	TSYM_FOR_EACH (function, &module->thread_functions)
-		*ret |= *function == start;
+	*ret = start == module->thread_function.start;
+	TSYM_FOR_EACH (load, &module->loads) {
+		if (load->key == start)
+			TSYM_TRY(creates_thread_after(
+				graph, (struct tsym_code_address){ module, load->value }, ret));
+	}
 	return NULL;
 }
 
@@ -200,13 +221,18 @@ enum tsym_frame_pointer tsym_frame_pointer_at(const struct tsym_module_steps *st
 	return frame->flags & TSYM_STEP_GUESS ? TSYM_FP_OWN : steps->arch->frame_pointer_at(&at);
 }
 
-struct tsym_error *tsym_calls_with_record(struct tsym_code_module *module,
-					  const struct tsym_branch *call, bool *ret)
+struct tsym_error *tsym_calls_with_record(struct tsym_code_module *module, struct tsym_edge *call,
+					  bool *ret)
 {
-	struct tsym_frame_description frame;
-	uint64_t address = call->address + call->size - 1;
-	TSYM_TRY(tsym_module_steps_describe(&module->steps, address, true, &frame));
-	*ret = tsym_frame_pointer_at(&module->steps, address, true, &frame) == TSYM_FP_OWN;
+	if (!call->is_described) {
+		struct tsym_frame_description frame;
+		uint64_t address = call->branch.address + call->branch.size - 1;
+		TSYM_TRY(tsym_module_steps_describe(&module->steps, address, true, &frame));
+		call->has_record =
+			tsym_frame_pointer_at(&module->steps, address, true, &frame) == TSYM_FP_OWN;
+		call->is_described = true;
+	}
+	*ret = call->has_record;
 	return NULL;
 }
 
@@ -218,38 +244,40 @@ static struct tsym_error *vote(struct tsym_code_function *function, struct votes
 {
 	bool calls = false, has_record = false;
 	TSYM_TRY(tsym_read_branches(function));
-	TSYM_FOR_EACH (branch, &function->branches) {
+	TSYM_FOR_EACH (edge, &function->edges) {
+		const struct tsym_branch *branch = &edge->branch;
 		if (branch->type != TSYM_BRANCH_CALL || branch->to.kind != TSYM_CALL_DIRECT ||
 		    has_record)
 			continue;
 		calls = true;
-		TSYM_TRY(tsym_calls_with_record(function->module, branch, &has_record));
+		TSYM_TRY(tsym_calls_with_record(function->module, edge, &has_record));
 	}
 	votes->callers += calls;
 	votes->with_record += has_record;
 	return NULL;
 }
 
+// The compiler's options belong to a source file, whose functions lie together.
 struct tsym_error *tsym_keeps_frame_pointers(struct tsym_call_graph *graph,
-					     struct tsym_code_module *module, bool *ret)
+					     struct tsym_code_function *function, bool *ret)
 {
+	struct tsym_code_module *module = function->module;
 	const struct tsym_elf *elf = module->steps.binary;
-	const struct tsym_elf_section *text = tsym_elf_find_section(elf, ".text");
-	if (text && !module->has_been_sampled) {
-		struct votes votes = { 0 };
-		struct tsym_code_function *function, *last = NULL;
-		for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++, last = function) {
-			struct tsym_code_address place = {
-				module, text->address + text->size / SAMPLED_FUNCTIONS * i
-			};
-			TSYM_TRY(tsym_call_graph_function(graph, place, &function));
-			if (function != last && function->range.start != elf->entry)
-				TSYM_TRY(vote(function, &votes));
-		}
-		module->keeps_frame_pointers = 4 * votes.with_record >= 3 * votes.callers;
+	struct votes votes = { 0 };
+	TSYM_TRY(vote(function, &votes));
+	struct tsym_function_range seen = function->range;
+	for (size_t i = 0; i < MOST_NEIGHBOURS && votes.callers < ENOUGH_VOTES; i++) {
+		struct tsym_code_address place = { module, i % 2 ? seen.start - FUNCTION_PADDING
+								 : seen.end + FUNCTION_PADDING };
+		if (!tsym_is_code(elf, place.address))
+			continue;
+		TSYM_TRY(tsym_call_graph_function(graph, place, &function));
+		seen.start = TSYM_MIN(seen.start, function->range.start);
+		seen.end = TSYM_MAX(seen.end, function->range.end);
+		if (function->range.start != elf->entry)
+			TSYM_TRY(vote(function, &votes));
 	}
-	module->has_been_sampled = true;
-	*ret = module->keeps_frame_pointers;
+	*ret = votes.callers && 4 * votes.with_record >= 3 * votes.callers;
 	return NULL;
 }
 
@@ -262,7 +290,9 @@ struct tsym_error *tsym_link_of_branch(struct tsym_code_module *module,
 		return tsym_linkage_slot(&module->linkage, elf, branch.target, ret);
 	if (branch.kind != TSYM_CALL_DIRECT)
 		return NULL;
-	uint64_t slot = tsym_slot_of_stub(elf, branch.target);
+	bool may_be_stub =
+		branch.target - module->text.start >= module->text.end - module->text.start;
+	uint64_t slot = may_be_stub ? tsym_slot_of_stub(elf, branch.target) : 0;
 	if (slot)
 		return tsym_linkage_slot(&module->linkage, elf, slot, ret);
 	ret->address = branch.target;

@@ -13,10 +13,10 @@ struct tsym_code_module {
 	struct tsym_linkage linkage;
 	struct tsym_map functions; // from a start to its place in the graph's `functions`
 	bool has_sought_main;
-	uint64_t main;
+	struct tsym_function_range text, main;
 	bool has_sought_threads;
-	TSYM_VECTOR(uint64_t) thread_functions;
-	bool has_been_sampled, keeps_frame_pointers;
+	struct tsym_function_range thread_function;
+	TSYM_VECTOR(struct tsym_keyed) loads; // the address of some code, and where it is loaded
 };
 
 // An ELF address in a module whose binary is at hand. `module` is NULL for an unknown place.
@@ -25,13 +25,24 @@ struct tsym_code_address {
 	uint64_t address;
 };
 
+struct tsym_edge {
+	struct tsym_branch branch;
+	struct tsym_link link;	       // what it leads to, beyond any PLT stub
+	bool is_described, has_record; // see tsym_calls_with_record()
+
+	// For a search to keep what it has looked up. `callee` may be NULL.
+	struct tsym_code_module *callee_module;
+	struct tsym_code_function *callee;
+	bool callee_is_resolver;
+};
+
 struct tsym_code_function {
 	uint32_t id;
 	struct tsym_code_module *module;
 	struct tsym_function_range range; // one byte long if no table has it
 	bool has_table;
 	bool has_read_branches;
-	TSYM_VECTOR(struct tsym_branch) branches; // its calls, and the jumps that leave it
+	TSYM_VECTOR(struct tsym_edge) edges; // its calls, and the jumps that leave it
 
 	// For a search to mark it with.
 	uint64_t last_search;
@@ -57,26 +68,28 @@ TSYM_CHECK struct tsym_error *tsym_call_graph_module(struct tsym_call_graph *gra
 TSYM_CHECK struct tsym_error *tsym_call_graph_function(struct tsym_call_graph *graph,
 						       struct tsym_code_address place,
 						       struct tsym_code_function **ret);
-// Fills in `function->branches`.
+// Fills in `function->edges`.
 TSYM_CHECK struct tsym_error *tsym_read_branches(struct tsym_code_function *function);
 
-// The ELF address of the function `main`, or 0.
-TSYM_CHECK struct tsym_error *tsym_main_of(struct tsym_code_module *module, uint64_t *ret);
+// Empty if the module has no function `main`.
+TSYM_CHECK struct tsym_error *tsym_main_of(struct tsym_code_module *module,
+					   struct tsym_function_range *ret);
 
 // Whether the module gives the function at `start` to pthread_create(), as std::thread does.
 TSYM_CHECK struct tsym_error *tsym_is_thread_function(struct tsym_call_graph *graph,
 						      struct tsym_code_module *module,
 						      uint64_t start, bool *ret);
-// Whether the module was built with frame pointers, as far as a sample of its functions shows.
+// Whether the function was built with frame pointers, as far as it and its neighbours show.
 TSYM_CHECK struct tsym_error *tsym_keeps_frame_pointers(struct tsym_call_graph *graph,
-							struct tsym_code_module *module, bool *ret);
+							struct tsym_code_function *function,
+							bool *ret);
 // `frame` describes `address`, which is stepped back if it is a return address.
 enum tsym_frame_pointer tsym_frame_pointer_at(const struct tsym_module_steps *steps,
 					      uint64_t address, bool is_return,
 					      const struct tsym_frame_description *frame);
 // Whether the function has a frame record of its own when it makes this call.
 TSYM_CHECK struct tsym_error *tsym_calls_with_record(struct tsym_code_module *module,
-						     const struct tsym_branch *call, bool *ret);
+						     struct tsym_edge *call, bool *ret);
 
 // What a call or jump in `module` leads to, beyond any PLT stub.
 TSYM_CHECK struct tsym_error *tsym_link_of_branch(struct tsym_code_module *module,

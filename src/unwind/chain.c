@@ -3,6 +3,9 @@
 #include "symbols/module.h"
 #include "unwind/hidden_caller.h"
 
+#define CONVINCING_FRAMES 8
+#define ENTRY_CODE_SIZE 32 // no _start is shorter
+
 enum code_kind {
 	CODE_UNSEEN,
 	CODE_UNMAPPED,
@@ -17,13 +20,13 @@ struct facts {
 	uint16_t flags; // enum tsym_step_flag
 	uint8_t kind;	// enum code_kind
 	uint8_t frame_pointer : 2;
-	bool has_sought_root : 1;
+	bool is_described : 1, has_sought_root : 1;
 };
 
 // The locations that belong between two frames. Each may be TSYM_NO_ID.
 struct insertion {
 	uint32_t gap, caller;
-	bool is_related, hides_all;
+	bool hides_all;
 };
 
 struct tsym_chain_checker {
@@ -97,6 +100,25 @@ static struct tsym_error *find_place(struct tsym_chain_checker *checker, uint32_
 	return NULL;
 }
 
+static struct tsym_error *describe(struct tsym_code_address place, bool is_return,
+				   struct facts *facts)
+{
+	struct tsym_module_steps *steps = &place.module->steps;
+	struct tsym_frame_description frame;
+	TSYM_TRY(tsym_module_steps_describe(steps, place.address, is_return, &frame));
+	facts->is_described = true;
+	facts->flags |= (uint16_t)(frame.flags | tsym_flags_of_row(&frame.row));
+	facts->frame_pointer = tsym_frame_pointer_at(steps, place.address, is_return, &frame);
+	uint64_t entry = steps->binary->entry;
+	if (!steps->is_vdso && entry >= frame.function.start && entry < frame.function.end)
+		facts->flags |= TSYM_STEP_ROOT;
+	// The kernel and Go's runtime plant return addresses that no call has left.
+	if (is_return && !(facts->flags & (TSYM_STEP_SIGNAL | TSYM_STEP_ROOT)) &&
+	    !tsym_call_in_file(steps->binary, place.address + 1).kind)
+		facts->kind = CODE_NO_RETURN;
+	return NULL;
+}
+
 static struct tsym_error *learn_facts(struct tsym_chain_checker *checker, uint32_t id,
 				      bool is_return, struct facts *facts)
 {
@@ -105,29 +127,15 @@ static struct tsym_error *learn_facts(struct tsym_chain_checker *checker, uint32
 		profile->modules.items[profile->locations.items[id].module].spec.kind;
 	struct tsym_code_address place;
 	TSYM_TRY(find_place(checker, id, &place));
-	if (!place.module) {
+	if (!place.module)
 		facts->kind = kind == TSYM_MODULE_NONE	      ? CODE_UNMAPPED
 			      : kind == TSYM_MODULE_ANONYMOUS ? CODE_ANONYMOUS
 							      : CODE_WITHOUT_FILE;
-		return NULL;
-	}
-	struct tsym_module_steps *steps = &place.module->steps;
-	if (!tsym_is_code(steps->binary, place.address)) {
+	else if (!tsym_is_code(place.module->steps.binary, place.address))
 		facts->kind = is_return ? CODE_NO_RETURN : CODE_WITHOUT_FILE;
-		return NULL;
-	}
-	struct tsym_frame_description frame;
-	TSYM_TRY(tsym_module_steps_describe(steps, place.address, is_return, &frame));
-	facts->flags = (uint16_t)(frame.flags | tsym_flags_of_row(&frame.row));
-	facts->frame_pointer = tsym_frame_pointer_at(steps, place.address, is_return, &frame);
-	uint64_t entry = steps->binary->entry;
-	if (!steps->is_vdso && entry >= frame.function.start && entry < frame.function.end)
-		facts->flags |= TSYM_STEP_ROOT;
-	// The kernel and Go's runtime plant return addresses that no call has left.
-	bool may_return = !is_return || (facts->flags & (TSYM_STEP_SIGNAL | TSYM_STEP_ROOT)) ||
-			  tsym_call_in_file(steps->binary, place.address + 1).kind;
-	facts->kind = may_return ? CODE_IN_FILE : CODE_NO_RETURN;
-	return NULL;
+	else
+		facts->kind = CODE_IN_FILE;
+	return facts->kind == CODE_IN_FILE && is_return ? describe(place, true, facts) : NULL;
 }
 
 static inline struct tsym_error *need_facts(struct tsym_chain_checker *checker, struct chain chain,
@@ -138,6 +146,18 @@ static inline struct tsym_error *need_facts(struct tsym_chain_checker *checker, 
 		TSYM_TRY(learn_facts(checker, chain.locations[index], index > 0, facts));
 	*ret = *facts;
 	return NULL;
+}
+
+// Most distinct addresses are innermost ones. Without frame pointers they have no callers, and then
+// need not be described.
+static struct tsym_error *describe_leaf(struct tsym_chain_checker *checker, struct chain chain)
+{
+	struct facts *facts = facts_of(checker, chain, 0);
+	if (facts->is_described || facts->kind != CODE_IN_FILE)
+		return NULL;
+	struct tsym_code_address place;
+	TSYM_TRY(find_place(checker, chain.locations[0], &place));
+	return describe(place, false, facts);
 }
 
 // An address in no mapping is junk, unless the chain comes back from it: the record of a mapping
@@ -180,6 +200,10 @@ static struct tsym_error *measure(struct tsym_chain_checker *checker, struct cha
 			break;
 		skips |= inner.frame_pointer != TSYM_FP_OWN || (facts.flags & TSYM_STEP_SIGNAL);
 	}
+	if (i > 1) {
+		TSYM_TRY(describe_leaf(checker, chain));
+		skips |= facts_of(checker, chain, 0)->frame_pointer != TSYM_FP_OWN;
+	}
 	*count_ret = i;
 	*skips_ret = skips;
 	return NULL;
@@ -187,29 +211,41 @@ static struct tsym_error *measure(struct tsym_chain_checker *checker, struct cha
 
 // A C library without frame pointers ends every chain at the function that starts the thread, or
 // before it: at main(), or at the function that a library has given to pthread_create().
+static struct tsym_error *is_outermost(struct tsym_call_graph *graph,
+				       struct tsym_code_address place, const struct facts *facts,
+				       bool *ret)
+{
+	struct tsym_module_steps *steps = &place.module->steps;
+	if (facts->flags & TSYM_STEP_GUESS) { // musl has no tables, so any of it could be a root
+		struct tsym_link link = { 0 };
+		if (!tsym_elf_find_segment(steps->binary, PT_INTERP))
+			TSYM_TRY(tsym_linkage_export(&place.module->linkage, steps->binary,
+						     "__libc_start_main", &link));
+		*ret = link.address;
+		return NULL;
+	}
+	if (tsym_call_in_file(steps->binary, place.address + 1).kind != TSYM_CALL_INDIRECT)
+		return NULL;
+	struct tsym_function_range range;
+	TSYM_TRY(tsym_module_steps_function(steps, place.address, &range));
+	*ret = tsym_ends_thread(steps->arch, steps->binary, range);
+	if (*ret || facts->frame_pointer == TSYM_FP_OWN)
+		return NULL;
+	return tsym_is_thread_function(graph, place.module, range.start, ret);
+}
+
 static struct tsym_error *seek_root(struct tsym_chain_checker *checker, uint32_t id, bool is_return,
 				    struct facts *facts)
 {
 	struct tsym_code_address place;
-	struct tsym_function_range range;
-	uint64_t main;
+	struct tsym_function_range main;
 	TSYM_TRY(find_place(checker, id, &place));
-	struct tsym_module_steps *steps = &place.module->steps;
 	TSYM_TRY(tsym_main_of(place.module, &main));
-	TSYM_TRY(tsym_module_steps_function(steps, place.address, &range));
-	bool is_root = main && main == range.start;
-	if (!is_root && range.end && is_return &&
-	    tsym_call_in_file(steps->binary, place.address + 1).kind == TSYM_CALL_INDIRECT) {
-		is_root = tsym_ends_thread(steps->arch, steps->binary, range);
-		if (!is_root)
-			TSYM_TRY(tsym_is_thread_function(&checker->graph, place.module, range.start,
-							 &is_root));
-	} else if (!range.end) { // as in musl, which has no tables: any of it could be a root
-		struct tsym_link link;
-		TSYM_TRY(tsym_linkage_export(&place.module->linkage, steps->binary,
-					     "__libc_start_main", &link));
-		is_root = is_return && link.address;
-	}
+	bool is_root = place.address >= main.start && place.address < main.end;
+	uint64_t entry = place.module->steps.binary->entry;
+	is_root |= entry && !place.module->steps.is_vdso && place.address - entry < ENTRY_CODE_SIZE;
+	if (!is_root && is_return)
+		TSYM_TRY(is_outermost(&checker->graph, place, facts, &is_root));
 	facts->has_sought_root = true;
 	facts->flags |= is_root ? TSYM_STEP_ROOT : 0;
 	return NULL;
@@ -286,8 +322,7 @@ static struct tsym_error *add_insertion(struct tsym_chain_checker *checker,
 	if (step->outer.module)
 		TSYM_TRY(tsym_find_hidden_caller(&checker->graph, step, &hidden));
 
-	struct insertion insertion = { TSYM_NO_ID, TSYM_NO_ID, hidden.is_related,
-				       hidden.hides_all };
+	struct insertion insertion = { TSYM_NO_ID, TSYM_NO_ID, hidden.hides_all };
 	if (hidden.has_gap)
 		TSYM_TRY(add_gap(checker, &insertion.gap));
 	if (hidden.place.module)
@@ -298,20 +333,22 @@ static struct tsym_error *add_insertion(struct tsym_chain_checker *checker,
 	return NULL;
 }
 
-// What belongs between the frame at `index` and the next.
+// What belongs between the frame at `index` and the next. A scrap of a chain gets a brief search.
 static struct tsym_error *find_insertion(struct tsym_chain_checker *checker, struct chain chain,
-					 size_t index, struct insertion *ret)
+					 size_t index, bool is_brief, struct insertion *ret)
 {
 	uint32_t inner = chain.locations[index], outer = chain.locations[index + 1];
-	uint64_t frames = (uint64_t)inner << 32 | outer;
+	uint64_t frames = (uint64_t)is_brief << 63 | (uint64_t)inner << 32 | outer;
 	uint32_t id = tsym_map_get(&checker->by_frames, frames);
 	if (id == TSYM_NO_ID) {
 		struct tsym_skipping_step step = { .inner_flags =
 							   facts_of(checker, chain, index)->flags };
+		step.is_brief = is_brief;
 		struct tsym_code_address place;
 		TSYM_TRY(find_place(checker, inner, &place));
 		TSYM_TRY(tsym_call_graph_function(&checker->graph, place, &step.inner));
-		uint64_t functions = (uint64_t)step.inner->id << 32 | outer;
+		uint64_t functions =
+			(uint64_t)is_brief << 63 | (uint64_t)step.inner->id << 32 | outer;
 		id = tsym_map_get(&checker->by_function, functions);
 		if (id == TSYM_NO_ID) {
 			id = (uint32_t)checker->insertions.count;
@@ -347,7 +384,7 @@ static struct tsym_error *shown_location(struct tsym_chain_checker *checker, str
 }
 
 // Puts the frames with what is missing between them. A register that is free for other uses can
-// point at a stale record, so the chain ends there unless the code or a root bears it out.
+// point at a stale record, so the chain ends there unless a root or many more frames follow.
 static struct tsym_error *mend(struct tsym_chain_checker *checker, struct chain *chain,
 			       size_t to_root)
 {
@@ -362,9 +399,11 @@ static struct tsym_error *mend(struct tsym_chain_checker *checker, struct chain 
 			continue;
 
 		struct insertion insertion = { 0 };
-		TSYM_TRY(find_insertion(checker, *chain, i, &insertion));
-		if (insertion.hides_all ||
-		    (use == TSYM_FP_FREE && !insertion.is_related && i + 1 >= to_root)) {
+		bool is_weak = i + 1 >= to_root && chain->count - i <= CONVINCING_FRAMES;
+		bool is_doubtful = is_weak && use == TSYM_FP_FREE;
+		if (!is_doubtful)
+			TSYM_TRY(find_insertion(checker, *chain, i, is_weak, &insertion));
+		if (is_doubtful || insertion.hides_all) {
 			chain->count = i + 1;
 			break;
 		}

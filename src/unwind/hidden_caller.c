@@ -71,10 +71,8 @@ static struct tsym_error *find_in_libraries(const struct search *search,
 }
 
 static struct tsym_error *follow(const struct search *search, struct tsym_code_module *from,
-				 struct tsym_call_instruction branch, struct tsym_code_address *ret)
+				 struct tsym_link link, struct tsym_code_address *ret)
 {
-	struct tsym_link link;
-	TSYM_TRY(tsym_link_of_branch(from, branch, &link));
 	*ret = (struct tsym_code_address){ 0 };
 	if (!link.name) {
 		if (link.address && !link.is_resolver &&
@@ -100,16 +98,16 @@ static struct tsym_error *calls_main(const struct search *search,
 		return NULL;
 	TSYM_TRY(try_definition(function->module, "__libc_start_main", &entry));
 	if (!entry.module) {
-		entry.module = function->module;
-		TSYM_TRY(tsym_find_function_symbol(entry.module->steps.binary, "__libc_start_main",
-						   &entry.address));
+		struct tsym_function_range linked_in = { 0 };
+		TSYM_TRY(tsym_find_function_symbol(function->module->steps.binary,
+						   "__libc_start_main", &linked_in));
+		entry = (struct tsym_code_address){ function->module, linked_in.start };
 	}
 	TSYM_TRY(tsym_call_graph_function(search->graph, entry, &start));
 	TSYM_TRY(tsym_read_branches(start));
 	*ret = start == function;
-	TSYM_FOR_EACH (branch, &start->branches)
-		*ret |= branch->type == TSYM_BRANCH_CALL &&
-			branch->to.target == function->range.start;
+	TSYM_FOR_EACH (edge, &start->edges)
+		*ret |= edge->link.address == function->range.start;
 	return NULL;
 }
 
@@ -118,7 +116,9 @@ static struct tsym_error *find_main(const struct search *search, struct tsym_cod
 {
 	const struct tsym_profile *profile = search->graph->config.profile;
 	struct tsym_code_address found = { search->step->inner->module };
-	TSYM_TRY(tsym_main_of(found.module, &found.address));
+	struct tsym_function_range main;
+	TSYM_TRY(tsym_main_of(found.module, &main));
+	found.address = main.start;
 	if (found.address) {
 		*ret = found;
 		return NULL;
@@ -132,7 +132,8 @@ static struct tsym_error *find_main(const struct search *search, struct tsym_cod
 			return NULL;
 		struct tsym_code_address other;
 		TSYM_TRY(tsym_call_graph_module(search->graph, id, &other.module));
-		TSYM_TRY(tsym_main_of(other.module, &other.address));
+		TSYM_TRY(tsym_main_of(other.module, &main));
+		other.address = main.start;
 		found = other.address ? other : found;
 		mains += other.address != 0;
 	}
@@ -146,7 +147,9 @@ static struct tsym_error *find_called(const struct search *search, struct tsym_c
 	struct tsym_code_address outer = search->step->outer;
 	struct tsym_call_instruction call =
 		tsym_call_in_file(outer.module->steps.binary, outer.address);
-	TSYM_TRY(follow(search, outer.module, call, ret));
+	struct tsym_link link;
+	TSYM_TRY(tsym_link_of_branch(outer.module, call, &link));
+	TSYM_TRY(follow(search, outer.module, link, ret));
 	if (call.kind != TSYM_CALL_INDIRECT)
 		return NULL;
 
@@ -184,11 +187,11 @@ static struct tsym_error *add_parts(struct search *search, struct tsym_code_addr
 	TSYM_TRY(add_part(search, called, NULL));
 	for (size_t i = 0; i < search->part_count; i++) {
 		struct part part = search->parts[i];
-		TSYM_FOR_EACH (branch, &part.function->branches) {
+		TSYM_FOR_EACH (edge, &part.function->edges) {
 			struct tsym_code_address target = { 0 };
-			if (branch->type == TSYM_BRANCH_JUMP)
+			if (edge->branch.type == TSYM_BRANCH_JUMP)
 				TSYM_TRY(
-					follow(search, part.function->module, branch->to, &target));
+					follow(search, part.function->module, edge->link, &target));
 			if (target.module)
 				TSYM_TRY(add_part(search, target, part.owner));
 		}
@@ -196,66 +199,77 @@ static struct tsym_error *add_parts(struct search *search, struct tsym_code_addr
 	return NULL;
 }
 
+// A name counts only if the inner function's module defines it.
+static struct tsym_error *find_callee(struct search *search, struct tsym_code_module *from,
+				      struct tsym_edge *edge)
+{
+	struct tsym_link link = edge->link;
+	struct tsym_code_module *module = link.name ? search->step->inner->module : from;
+	if (edge->callee_module == module)
+		return NULL;
+	struct tsym_function_range main = { 0 };
+	if (link.name && module == from) // a program takes no function from itself
+		TSYM_TRY(tsym_main_of(module, &main));
+	if (link.name && !main.end)
+		TSYM_TRY(find_export(module, link.name, &link));
+	edge->callee = NULL;
+	edge->callee_module = module;
+	edge->callee_is_resolver = link.is_resolver;
+	struct tsym_code_address target = { module, link.address };
+	return link.address ? tsym_call_graph_function(search->graph, target, &edge->callee) : NULL;
+}
+
 // Whether a branch in `from` gets into the inner function with no further call.
 // NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it
 static struct tsym_error *reaches_inner(struct search *search, struct tsym_code_module *from,
-					struct tsym_call_instruction branch, int depth, bool *ret)
+					struct tsym_edge *edge, int depth, bool *ret)
 {
 	const struct tsym_code_function *inner = search->step->inner;
-	*ret = branch.kind == TSYM_CALL_DIRECT &&
-	       tsym_function_holds(inner, (struct tsym_code_address){ from, branch.target });
+	struct tsym_call_instruction to = edge->branch.to;
+	*ret = to.kind == TSYM_CALL_DIRECT &&
+	       tsym_function_holds(inner, (struct tsym_code_address){ from, to.target });
 	if (*ret || depth == 0)
 		return NULL;
-
-	struct tsym_link link;
-	TSYM_TRY(tsym_link_of_branch(from, branch, &link));
-	if (link.name) {
-		from = inner->module;
-		TSYM_TRY(find_export(from, link.name, &link));
-		search->enters_inner_module |= link.address != 0;
-	}
-	struct tsym_code_address target = { from, link.address };
+	TSYM_TRY(find_callee(search, from, edge));
+	struct tsym_code_function *callee = edge->callee;
+	if (!callee)
+		return NULL;
+	search->enters_inner_module |= edge->link.name != NULL;
 	// On arm64 it takes two instructions to name a function, so a resolver's choices are
 	// unread.
-	bool may_choose_any = link.is_resolver && from->steps.arch->kind == TSYM_ARCH_ARM64;
-	*ret = tsym_function_holds(inner, target) || (may_choose_any && from == inner->module);
-	if (*ret || !link.address)
+	bool may_choose_any = edge->callee_is_resolver && callee->module == inner->module &&
+			      from->steps.arch->kind == TSYM_ARCH_ARM64;
+	bool was_searched = callee->last_search == search->graph->search_count;
+	*ret = callee == inner || may_choose_any || (was_searched && callee->search_result);
+	if (*ret || was_searched)
 		return NULL;
 
-	struct tsym_code_function *function;
-	TSYM_TRY(tsym_call_graph_function(search->graph, target, &function));
-	if (function->last_search == search->graph->search_count) {
-		*ret = function->search_result;
-		return NULL;
+	callee->last_search = search->graph->search_count;
+	callee->search_result = false;
+	TSYM_TRY(tsym_read_branches(callee));
+	enum tsym_branch_type onward =
+		edge->callee_is_resolver ? TSYM_BRANCH_ADDRESS : TSYM_BRANCH_JUMP;
+	for (size_t i = 0; i < callee->edges.count && !*ret; i++) {
+		struct tsym_edge *next = &callee->edges.items[i];
+		if (next->branch.type == onward)
+			TSYM_TRY(reaches_inner(search, callee->module, next, depth - 1, ret));
 	}
-	function->last_search = search->graph->search_count;
-	function->search_result = false;
-	TSYM_TRY(tsym_read_branches(function));
-	enum tsym_branch_type onward = link.is_resolver ? TSYM_BRANCH_ADDRESS : TSYM_BRANCH_JUMP;
-	for (size_t i = 0; i < function->branches.count && !*ret; i++) {
-		const struct tsym_branch *next = &function->branches.items[i];
-		if (next->type == onward)
-			TSYM_TRY(reaches_inner(search, from, next->to, depth - 1, ret));
-	}
-	function->search_result = *ret;
+	callee->search_result = *ret;
 	return NULL;
 }
 
 static struct tsym_error *weigh_call(struct search *search, struct part part,
-				     const struct tsym_branch *call)
+				     struct tsym_edge *call, int depth)
 {
-	struct tsym_code_address site = { part.function->module, call->address + call->size - 1 };
-	bool reaches;
+	struct tsym_code_address site = { part.function->module,
+					  call->branch.address + call->branch.size - 1 };
+	bool reaches, has_record;
 	search->has_calls |= part.owner == search->parts[0].function;
-	TSYM_TRY(reaches_inner(search, site.module, call->to, DEEPEST_TAIL_CALLS, &reaches));
-	struct tsym_link link = { 0 };
-	if (!reaches && call->to.kind == TSYM_CALL_SLOT)
-		TSYM_TRY(tsym_link_of_branch(site.module, call->to, &link));
-	bool is_indirect = call->to.kind != TSYM_CALL_DIRECT && !link.name && !link.address;
-	if (!reaches && !is_indirect)
+	if (search->step->is_brief && !call->link.name)
+		depth = 0;
+	TSYM_TRY(reaches_inner(search, site.module, call, depth, &reaches));
+	if (!reaches && (call->link.name || call->link.address))
 		return NULL;
-
-	bool has_record;
 	TSYM_TRY(tsym_calls_with_record(site.module, call, &has_record));
 	if (!has_record)
 		return NULL;
@@ -272,16 +286,22 @@ static struct tsym_error *weigh_call(struct search *search, struct part part,
 	return NULL;
 }
 
-static struct tsym_error *weigh_calls(struct search *search)
+static struct tsym_error *weigh_calls(struct search *search, int depth)
 {
 	search->graph->search_count++;
+	search->site_count = 0;
 	for (size_t i = 0; i < search->part_count; i++) {
-		TSYM_FOR_EACH (branch, &search->parts[i].function->branches) {
-			if (branch->type == TSYM_BRANCH_CALL)
-				TSYM_TRY(weigh_call(search, search->parts[i], branch));
+		TSYM_FOR_EACH (edge, &search->parts[i].function->edges) {
+			if (edge->branch.type == TSYM_BRANCH_CALL)
+				TSYM_TRY(weigh_call(search, search->parts[i], edge, depth));
 		}
 	}
 	return NULL;
+}
+
+static bool has_one_site(const struct search *search)
+{
+	return search->site_count == 1 && !search->indirect_caller && !search->step->is_brief;
 }
 
 static struct tsym_code_address start_of(const struct tsym_code_function *function)
@@ -298,15 +318,14 @@ static struct tsym_error *conclude_indirect(const struct search *search,
 	const struct tsym_code_function *caller = search->indirect_caller;
 	const struct tsym_module_steps *steps = &caller->module->steps;
 	bool is_direct;
-	uint64_t main;
-	TSYM_TRY(tsym_keeps_frame_pointers(search->graph, step->inner->module, &is_direct));
+	struct tsym_function_range main;
+	TSYM_TRY(tsym_keeps_frame_pointers(search->graph, step->inner, &is_direct));
 	TSYM_TRY(tsym_main_of(step->inner->module, &main));
-	is_direct |= main == step->inner->range.start;
+	is_direct |= main.start == step->inner->range.start;
 	*ret = (struct tsym_hidden_caller){
 		start_of(caller),
 		.has_gap = !is_direct || search->enters_inner_module ||
 			   (step->inner_flags & TSYM_STEP_DEAD_END),
-		.is_related = search->enters_inner_module,
 		.hides_all =
 			!is_direct && tsym_ends_thread(steps->arch, steps->binary, caller->range),
 	};
@@ -321,7 +340,7 @@ static struct tsym_error *conclude_without_site(const struct search *search,
 	const struct tsym_code_function *called = search->parts[0].function;
 	for (size_t i = 0; i < search->part_count; i++) {
 		if (search->parts[i].function == step->inner && step->inner->has_table) {
-			*ret = (struct tsym_hidden_caller){ .is_related = true }; // none is missing
+			*ret = (struct tsym_hidden_caller){ 0 }; // none is missing
 			return NULL;
 		}
 	}
@@ -333,7 +352,6 @@ static struct tsym_error *conclude_without_site(const struct search *search,
 	// A function that calls nothing and jumps away is on no stack.
 	if (search->has_calls || !called->has_table || (!needs_call && search->part_count == 1))
 		*ret = (struct tsym_hidden_caller){ start_of(called), .has_gap = needs_call };
-	ret->is_related = search->enters_inner_module;
 	return NULL;
 }
 
@@ -348,14 +366,16 @@ struct tsym_error *tsym_find_hidden_caller(struct tsym_call_graph *graph,
 	if (!called.module)
 		return NULL;
 	TSYM_TRY(add_parts(&search, called));
-	TSYM_TRY(weigh_calls(&search));
+	// Reading what the callees jump to costs most, and often cannot change the answer.
+	TSYM_TRY(weigh_calls(&search, 0));
+	if (!search.caller || has_one_site(&search) || search.part_count > 1)
+		TSYM_TRY(weigh_calls(&search, DEEPEST_TAIL_CALLS));
 	if (!search.caller)
 		return conclude_without_site(&search, ret);
 
-	ret->is_related = true;
 	if (!search.has_several_callers) {
 		ret->has_gap = false;
-		ret->is_call_site = search.site_count == 1 && !search.indirect_caller;
+		ret->is_call_site = has_one_site(&search);
 		ret->place = ret->is_call_site ? search.site : start_of(search.caller);
 	}
 	return NULL;

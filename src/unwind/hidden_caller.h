@@ -9,7 +9,6 @@ struct tsym_hidden_caller {
 	struct tsym_code_address place; // unknown if the code does not show it
 	bool is_call_site;		// else `place` is only the start of the function
 	bool has_gap;			// other functions may lie between it and the inner one
-	bool is_related;		// the code shows a way from the call to the inner function
 	bool hides_all;			// the gap reaches to the start of the thread
 };
 
@@ -17,6 +16,7 @@ struct tsym_skipping_step {
 	struct tsym_code_function *inner; // has no frame record
 	unsigned inner_flags;		  // enum tsym_step_flag
 	struct tsym_code_address outer;	  // the next return address
+	bool is_brief; // reads no callees of the same module, and so misses their tail calls
 };
 
 TSYM_CHECK struct tsym_error *tsym_find_hidden_caller(struct tsym_call_graph *graph,

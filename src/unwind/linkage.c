@@ -1,6 +1,5 @@
 #include "unwind/linkage.h"
 
-#include "elf/symbols.h"
 #include "symbols/sources/plt_code.h"
 
 #define HIDDEN_VERSION 0x8000 // in .gnu.version: only old programs get this symbol
@@ -8,9 +7,7 @@
 void tsym_linkage_deinit(struct tsym_linkage *linkage)
 {
 	tsym_map_deinit(&linkage->slots);
-	tsym_intern_deinit(&linkage->export_names);
 	TSYM_VECTOR_DEINIT(&linkage->imports);
-	TSYM_VECTOR_DEINIT(&linkage->exports);
 }
 
 // Naming reads the same tables, and reports their damage.
@@ -96,39 +93,61 @@ static bool is_defined_function(struct tsym_elf_symbol symbol)
 	       (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC);
 }
 
-static struct tsym_error *add_exports(struct tsym_linkage *linkage, const struct tsym_elf *elf)
+static struct tsym_cursor cursor_over_section(const struct tsym_elf *elf, uint32_t type)
 {
-	struct tsym_elf_symbols symbols = { 0 };
-	TSYM_TRY(ignore_damage(tsym_elf_symbols_open(
-		elf, tsym_elf_find_section_of_type(elf, SHT_DYNSYM), &symbols)));
-	const struct tsym_elf_section *section = tsym_elf_find_section_of_type(elf, SHT_GNU_versym);
-	struct tsym_cursor versions = tsym_elf_cursor(
-		elf, section ? tsym_elf_section_bytes(elf, section) : (struct tsym_span){ 0 });
+	const struct tsym_elf_section *section = tsym_elf_find_section_of_type(elf, type);
+	return tsym_elf_cursor(elf, section ? tsym_elf_section_bytes(elf, section)
+					    : (struct tsym_span){ 0 });
+}
 
-	for (size_t i = 0; i < symbols.count; i++) {
-		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
-		bool is_hidden = tsym_cursor_u16(&versions) & HIDDEN_VERSION;
-		if (is_hidden || !is_defined_function(symbol))
-			continue;
-		uint32_t id;
-		struct tsym_link link = { NULL, symbol.value, symbol.type == STT_GNU_IFUNC };
-		TSYM_TRY_ALLOC(
-			tsym_intern_add(&linkage->export_names, tsym_span_of(symbol.name), &id));
-		if (id == linkage->exports.count)
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&linkage->exports, link));
-	}
-	return NULL;
+static struct tsym_error *open_exports(struct tsym_linkage *linkage, const struct tsym_elf *elf)
+{
+	linkage->has_exports = true;
+	linkage->hashes = cursor_over_section(elf, SHT_GNU_HASH);
+	linkage->versions = cursor_over_section(elf, SHT_GNU_versym);
+	return ignore_damage(tsym_elf_symbols_open(
+		elf, tsym_elf_find_section_of_type(elf, SHT_DYNSYM), &linkage->symbols));
+}
+
+// The symbols of a bucket of .gnu.hash lie together. Returns the first that can have `name`, and
+// leaves `cur` at its hash, whose lowest bit marks the last of them. Returns 0 if there is none.
+static uint32_t seek_bucket(struct tsym_cursor *cur, const char *name)
+{
+	uint32_t hash = 5381;
+	for (; *name; name++)
+		hash = hash * 33 + (uint8_t)*name;
+	uint32_t bucket_count = tsym_cursor_u32(cur), first_hashed = tsym_cursor_u32(cur);
+	uint32_t filter_words = tsym_cursor_u32(cur);
+	tsym_cursor_u32(cur); // the filter's shift
+	tsym_cursor_take_array(cur, filter_words, sizeof(uint64_t));
+	const uint8_t *buckets = tsym_cursor_take_array(cur, bucket_count, sizeof(uint32_t));
+	if (!buckets || bucket_count == 0)
+		return 0;
+	uint32_t first =
+		tsym_load_u32(buckets + hash % bucket_count * sizeof(uint32_t), cur->big_endian);
+	tsym_cursor_take_array(cur, first - first_hashed, sizeof(uint32_t));
+	return cur->failed ? 0 : first;
 }
 
 struct tsym_error *tsym_linkage_export(struct tsym_linkage *linkage, const struct tsym_elf *elf,
 				       const char *name, struct tsym_link *ret)
 {
-	if (!linkage->has_exports) {
-		linkage->has_exports = true;
-		TSYM_TRY(add_exports(linkage, elf));
+	if (!linkage->has_exports)
+		TSYM_TRY(open_exports(linkage, elf));
+	*ret = (struct tsym_link){ 0 };
+	struct tsym_cursor hashes = linkage->hashes;
+	for (size_t i = hashes.size ? seek_bucket(&hashes, name) : 1;
+	     i && i < linkage->symbols.count; i++) {
+		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&linkage->symbols, i);
+		struct tsym_cursor version = linkage->versions;
+		tsym_cursor_take_array(&version, i, sizeof(uint16_t));
+		if (is_defined_function(symbol) && strcmp(symbol.name, name) == 0 &&
+		    !(tsym_cursor_u16(&version) & HIDDEN_VERSION))
+			*ret = (struct tsym_link){ NULL, symbol.value,
+						   symbol.type == STT_GNU_IFUNC };
+		if (ret->address || (tsym_cursor_u32(&hashes) & 1))
+			break;
 	}
-	uint32_t id = tsym_intern_find(&linkage->export_names, tsym_span_of(name));
-	*ret = id < linkage->exports.count ? linkage->exports.items[id] : (struct tsym_link){ 0 };
 	return NULL;
 }
 
@@ -158,7 +177,7 @@ bool tsym_has_dynamic_name(const struct tsym_elf *elf, const char *name)
 }
 
 struct tsym_error *tsym_find_function_symbol(const struct tsym_elf *elf, const char *name,
-					     uint64_t *ret)
+					     struct tsym_function_range *ret)
 {
 	struct tsym_elf_section *section =
 		tsym_elf_find_section_of_type(elf, SHT_SYMTAB)
@@ -168,7 +187,8 @@ struct tsym_error *tsym_find_function_symbol(const struct tsym_elf *elf, const c
 	for (size_t i = symbols.count; i-- > 0;) { // local symbols come first
 		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
 		if (is_defined_function(symbol) && strcmp(symbol.name, name) == 0) {
-			*ret = symbol.value;
+			*ret = (struct tsym_function_range){ symbol.value,
+							     symbol.value + symbol.size };
 			break;
 		}
 	}

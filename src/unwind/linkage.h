@@ -2,8 +2,9 @@
 // Each table is built on first use. A damaged one counts as empty.
 #pragma once
 
-#include "base/intern.h"
-#include "elf/elf.h"
+#include "base/map.h"
+#include "elf/symbols.h"
+#include "unwind/arch.h"
 
 // Where a slot of the GOT leads, or what a name stands for.
 struct tsym_link {
@@ -16,8 +17,9 @@ struct tsym_link {
 struct tsym_linkage {
 	bool has_slots, has_exports;
 	struct tsym_map slots; // from a slot's address to its place in `imports`
-	struct tsym_intern export_names;
-	TSYM_VECTOR(struct tsym_link) imports, exports;
+	TSYM_VECTOR(struct tsym_link) imports;
+	struct tsym_elf_symbols symbols;
+	struct tsym_cursor hashes, versions;
 };
 
 void tsym_linkage_deinit(struct tsym_linkage *linkage);
@@ -37,4 +39,5 @@ bool tsym_needs_library(const struct tsym_elf *elf, const char *file_name);
 bool tsym_has_dynamic_name(const struct tsym_elf *elf, const char *name);
 // Searches the whole symbol table. Leaves `*ret` alone if no function has that name.
 TSYM_CHECK struct tsym_error *tsym_find_function_symbol(const struct tsym_elf *elf,
-							const char *name, uint64_t *ret);
+							const char *name,
+							struct tsym_function_range *ret);

@@ -11,6 +11,7 @@ from support.perfdata import Event, PerfData
 APP = SYSROOT / "tmp/demo/app/app"
 BASE, GONE_BASE = 0x5000_0000, 0x7000_0000
 GONE_ID = "ab" * 20
+PAST_PROLOGUE, PAST_FIRST_CALL = 4, 0x26  # in fct_b() and main(), as objdump shows
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +24,13 @@ def functions():
 def recording(tmp_path_factory, functions):
     """Of 100 samples 7 end in a missing library, 3 have a stray caller and 10 hit the depth limit.
     25 more were lost."""
-    leaf, caller = functions["fct_b"], functions["main"] + 9
+    leaf, caller = functions["fct_b"] + PAST_PROLOGUE, functions["main"] + PAST_FIRST_CALL
     data = PerfData(Event(max_stack=4))
     data.comm(10, "app\x1b[2J", is_exec=True)
     data.mmap(10, BASE, 0x2000, APP)
     data.mmap(10, GONE_BASE, 0x1000, "/gone/lib\x1bgone.so", offset=0x3000, build_id=GONE_ID)
     for count, stack in [(80, [leaf, caller]), (7, [GONE_BASE + 0x10, caller]),
-                         (3, [leaf, 0x1234]), (10, [leaf] + [caller] * 3)]:
+                         (3, [leaf, 0x1234, caller]), (10, [leaf] + [caller] * 3)]:
         for _ in range(count):
             data.sample(10, stack)
     data.lost(25)
@@ -38,9 +39,9 @@ def recording(tmp_path_factory, functions):
 
 def test_json_has_the_known_shares(recording):
     report = json.loads(run("doctor", "--json", recording).stdout)
-    assert (report["verdict"], report["samples"], report["frames"]) == ("fair", 100, 220)
+    assert (report["verdict"], report["samples"], report["frames"]) == ("fair", 100, 223)
     assert report["named_leaves"] == {"count": 93, "percent": 93}
-    assert report["named_frames"]["count"] == 210
+    assert report["named_frames"]["count"] == 213
     assert report["truncated"] == {"count": 10, "percent": 10}
     assert report["lost"] == {"count": 25, "percent": 20}
     assert {item["reason"]: item["count"] for item in report["findings"]} == {
@@ -84,7 +85,7 @@ def test_a_sound_profile_is_good_and_gets_no_warning():
 def test_dump_prints_every_record_with_names(recording, functions):
     text = run("dump", "--lines", recording).stdout
     assert len([line for line in text.splitlines() if not line.startswith("\t")]) == 104
-    assert re.search(rf"\t{functions['fct_b']:#x} fct_b \(app\) \S*app\.c:22\n", text)
+    assert re.search(rf"\t{functions['fct_b'] + PAST_PROLOGUE:#x} fct_b \(app\) \S*app\.c:22\n", text)
     assert text.count("\t[truncated]\n") == 10
 
 

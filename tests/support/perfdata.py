@@ -154,7 +154,10 @@ class PerfData:
                chain=None, cookie=None, counters=(), branches=(), registers=None, stack=b"",
                ip=None, mode=None, raw=b"", abi=2, after_branches=b"", after_registers=b""):
         """Frames are innermost first. `chain` replaces the entries, markers and all. `counters`
-        holds (event, value), `branches` (from, to), and `registers` a value for each mask bit."""
+        holds (event, value), `branches` (from, to), and `registers` a value for each mask bit. A
+        lone user address is only the sample's IP, since a chain without callers is truncated."""
+        if chain is None and len(user) == 1 and not kernel and cookie is None and not registers:
+            chain = []
         if chain is None:
             chain = [KERNEL_MARK, *kernel] if kernel else []
             chain += [USER_MARK, *user] if user else []

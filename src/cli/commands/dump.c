@@ -1,6 +1,7 @@
 // tracesym dump: every record, with its addresses named.
 #include "write/dump.h"
 #include "cli/engine.h"
+#include "pipeline/chains.h"
 
 static struct {
 	bool json, no_env;
@@ -10,12 +11,14 @@ struct dumper {
 	struct tsym_session *session;
 	struct tsym_filter *filter;
 	struct tsym_output *output;
+	struct tsym_sample_chains chains;
 	TSYM_VECTOR(struct tsym_dumped_frame) frames;
 };
 
 static void dumper_deinit(struct dumper *dumper)
 {
 	TSYM_VECTOR_DEINIT(&dumper->frames);
+	tsym_sample_chains_deinit(&dumper->chains);
 	tsym_output_destroy(dumper->output);
 	tsym_filter_destroy(dumper->filter);
 	tsym_session_destroy(dumper->session);
@@ -56,6 +59,7 @@ static struct tsym_error *dump_sample(struct dumper *dumper, const struct tsym_r
 	struct tsym_resolved_sample sample;
 	bool is_kept = false;
 	TSYM_TRY(tsym_session_resolve(session, record, &sample));
+	TSYM_TRY(tsym_sample_chains_check(&dumper->chains, session, &record->sample, &sample));
 	TSYM_TRY(tsym_session_name_stack(session, sample.stack));
 	TSYM_TRY(tsym_session_choose_merged(session, &sample.stack));
 	TSYM_TRY(tsym_filter_keeps(dumper->filter, sample.stack, &is_kept));
