@@ -2,9 +2,9 @@
 #include <errno.h>
 
 #include "base/format.h"
-#include "harness.h"
 #include "pipeline/session.h"
 #include "read/lttng/ctf_damage.h"
+#include "targets/targets.h"
 #include "write/dump.h"
 #include "write/export/export.h"
 #include "write/flame/flame.h"
@@ -128,7 +128,7 @@ static struct tsym_error *write_profile(struct job *job, enum use use)
 					     .match_builds = job->variant & 4 };
 	TSYM_TRY(tsym_view_init(&view, job->session->profile, options));
 	if (use != DRAW)
-		return tsym_write_folded(&job->out, &view, true);
+		return tsym_write_folded(&job->out, &view, true, NULL);
 	struct tsym_graph_plan plan = { .format =
 						job->variant % 3 ? TSYM_GRAPH_SVG : TSYM_GRAPH_HTML,
 					.width = GRAPH_WIDTH };

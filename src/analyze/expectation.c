@@ -102,8 +102,10 @@ static struct tsym_error *find_in_order(struct tsym_expectation *expectation)
 }
 
 struct tsym_error *tsym_expectation_compare(struct tsym_expectation *expectation,
+					    const struct tsym_profile *profile,
 					    struct tsym_stack stack)
 {
+	expectation->profile = profile;
 	TSYM_TRY(list_frames(expectation, stack));
 	expectation->is_found.count = 0;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&expectation->is_found, expectation->function_count));

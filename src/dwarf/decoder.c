@@ -3,12 +3,8 @@
 void tsym_decoder_init(struct tsym_decoder *decoder, const struct tsym_decoder_config *config)
 {
 	*decoder = (struct tsym_decoder){ *config };
-	decoder->scopes = (struct tsym_scopes){
-		.open = &decoder->open,
-		.strings = &decoder->strings,
-		.qualify = config->detail & TSYM_DETAIL_QUALIFIED_NAMES,
-		.ranges.code = config->code,
-	};
+	tsym_scopes_init(&decoder->scopes, &decoder->open, &decoder->strings,
+			 config->detail & TSYM_DETAIL_QUALIFIED_NAMES, config->code);
 }
 
 // Without its split file, a skeleton still has lines, and may have inlined calls of its own.

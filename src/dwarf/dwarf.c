@@ -41,12 +41,12 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 	TSYM_TRY_ALLOC(dwarf);
 	*dwarf = (struct tsym_dwarf){
 		.config = *config,
-		.main = { config->elf, .file.alt = config->alt ? &dwarf->alt.file : NULL },
-		.alt = { config->alt },
-		.split_files = { config->find_split_file, config->context,
-				 PTHREAD_MUTEX_INITIALIZER },
 		.strings_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
+	tsym_dwarf_source_init(&dwarf->main, config->elf, false);
+	tsym_dwarf_source_init(&dwarf->alt, config->alt, false);
+	dwarf->main.file.alt = config->alt ? &dwarf->alt.file : NULL;
+	tsym_split_files_init(&dwarf->split_files, config->find_split_file, config->context);
 	TSYM_TRY(find_code(dwarf));
 	TSYM_TRY(load(dwarf, detail, trouble));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, trouble));

@@ -5,7 +5,7 @@
 #include "dwarf/unit_strings.h"
 #include "dwarf/unit_table.h"
 
-// Set the first four, and zero the rest. It can be reused.
+// It can be reused.
 struct tsym_scopes {
 	struct tsym_open_units *open;
 	struct tsym_unit_strings *strings;
@@ -18,6 +18,13 @@ struct tsym_scopes {
 
 	struct tsym_map by_origin; // a DIE, to the first scope that took its name from it
 };
+
+static inline void tsym_scopes_init(struct tsym_scopes *scopes, struct tsym_open_units *open,
+				    struct tsym_unit_strings *strings, bool qualify,
+				    struct tsym_live_code code)
+{
+	*scopes = (struct tsym_scopes){ open, strings, qualify, .ranges.code = code };
+}
 
 // Replaces the results. A failure leaves none: with some inlined calls missing, their lines would
 // be blamed on other functions.

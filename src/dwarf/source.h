@@ -8,7 +8,6 @@
 
 #define TSYM_ALL_DEBUG_SECTIONS ((1u << TSYM_DEBUG_SECTION_COUNT) - 1)
 
-// Set the first two, and zero the rest.
 struct tsym_dwarf_source {
 	const struct tsym_elf *elf;
 	bool is_split; // its sections' names end in ".dwo"
@@ -18,6 +17,12 @@ struct tsym_dwarf_source {
 	unsigned loaded;	 // a bit for each section
 	uint64_t inflated_bytes; // since the start
 };
+
+static inline void tsym_dwarf_source_init(struct tsym_dwarf_source *source,
+					  const struct tsym_elf *elf, bool is_split)
+{
+	*source = (struct tsym_dwarf_source){ elf, is_split };
+}
 
 // Inflates, side by side, those of the `wanted` sections (a bit for each) that are not loaded. One
 // that is damaged stays empty.

@@ -18,7 +18,7 @@ static uint64_t id_of(const struct tsym_unit *unit)
 // Any damage in a split file is a failure of the one unit.
 static struct tsym_error *load(struct tsym_dwarf_source *source, const struct tsym_elf *elf)
 {
-	*source = (struct tsym_dwarf_source){ elf, .is_split = true };
+	tsym_dwarf_source_init(source, elf, true);
 	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
 	TSYM_TRY(tsym_dwarf_source_load(source, TSYM_ALL_DEBUG_SECTIONS, NULL, &trouble));
 	return TSYM_MOVE(trouble.first);

@@ -9,7 +9,7 @@
 typedef struct tsym_error *tsym_split_file_finder(void *context, const char *path,
 						  const struct tsym_elf **ret);
 
-// What the threads share. Set the first three, and zero the rest.
+// What the threads share.
 struct tsym_split_files {
 	tsym_split_file_finder *find;
 	void *context;
@@ -17,6 +17,12 @@ struct tsym_split_files {
 	bool sought_package;
 	struct tsym_dwarf_source package;
 };
+
+static inline void tsym_split_files_init(struct tsym_split_files *files,
+					 tsym_split_file_finder *find, void *context)
+{
+	*files = (struct tsym_split_files){ find, context, PTHREAD_MUTEX_INITIALIZER };
+}
 
 // A zeroed one is empty. It must stay where it is.
 struct tsym_split_unit {

@@ -116,13 +116,13 @@ static void put_line(struct tsym_buffer *out, const struct folder *folder,
 }
 
 struct tsym_error *tsym_write_folded(struct tsym_buffer *out, const struct tsym_view *view,
-				     bool annotate)
+				     bool annotate, struct tsym_pool *pool)
 {
 	TSYM_SCOPED(folder) folder = { .view = view };
 	TSYM_TRY(name_frames(&folder, annotate));
 	TSYM_TRY(rank_tokens(&folder));
 	struct tsym_ranked_view ranked = { view, folder.ranks.items, folder.last_ranks.items };
-	struct tsym_stack_ordering ordering = { &ranked, 1, folder.rank_count };
+	struct tsym_stack_ordering ordering = { &ranked, 1, folder.rank_count, .pool = pool };
 	TSYM_TRY(tsym_order_stacks(&ordering, &folder.order));
 
 	const struct tsym_ordered_stack *order = folder.order.items;

@@ -14,11 +14,11 @@ struct tally {
 	size_t nearest_found;
 };
 
-static struct tsym_error *count_stacks(struct tsym_expectation *expectation, struct tally *tally)
+static struct tsym_error *count_stacks(struct tsym_expectation *expectation,
+				       const struct tsym_profile *profile, struct tally *tally)
 {
-	const struct tsym_profile *profile = expectation->profile;
 	TSYM_FOR_EACH (row, &profile->rows) {
-		TSYM_TRY(tsym_expectation_compare(expectation,
+		TSYM_TRY(tsym_expectation_compare(expectation, profile,
 						  tsym_profile_stack(profile, row->key.stack)));
 		if (expectation->frames.count == 0 && expectation->part != TSYM_WHOLE_STACK)
 			continue;
@@ -53,7 +53,7 @@ static struct tsym_error *write_verdict(struct tsym_cli *cli, struct tsym_expect
 		return NULL;
 	struct tsym_stack nearest =
 		tsym_profile_stack(expectation->profile, tally->nearest->key.stack);
-	TSYM_TRY(tsym_expectation_compare(expectation, nearest));
+	TSYM_TRY(tsym_expectation_compare(expectation, expectation->profile, nearest));
 	TSYM_TRY(tsym_expectation_explain(expectation, out));
 	if (tally->nearest->key.truncation != TSYM_TRUNCATION_NONE)
 		tsym_put_text(out, "that stack is truncated: it lacks its outermost frames\n");
@@ -67,14 +67,11 @@ static struct tsym_error *read_expectation(const struct tsym_cli *cli, struct ts
 		return tsym_error_usage("check needs an input and at least one function");
 	if (user && kernel)
 		return tsym_error_usage("give --user or --kernel, or neither for whole stacks");
-	*ret = (struct tsym_expectation){
-		.functions = cli->operands.items + 1,
-		.function_count = cli->operands.count - 1,
-		.part = user	 ? TSYM_USER_FRAMES
-			: kernel ? TSYM_KERNEL_FRAMES
-				 : TSYM_WHOLE_STACK,
-		.ordered = given.ordered,
-	};
+	enum tsym_stack_part part = user     ? TSYM_USER_FRAMES
+				    : kernel ? TSYM_KERNEL_FRAMES
+					     : TSYM_WHOLE_STACK;
+	tsym_expectation_init(ret, cli->operands.items + 1, cli->operands.count - 1, part,
+			      given.ordered);
 	return NULL;
 }
 
@@ -90,8 +87,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_load(&config, (struct tsym_paths){ cli->operands.items, 1 }, &session));
 
 	struct tally tally = { 0 };
-	expectation.profile = session->profile;
-	TSYM_TRY(count_stacks(&expectation, &tally));
+	TSYM_TRY(count_stacks(&expectation, session->profile, &tally));
 	cli->check_failed = tally.holding == 0 || (tally.nearest && given.every);
 
 	TSYM_AUTO(tsym_output) output = NULL;

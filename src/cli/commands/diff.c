@@ -114,7 +114,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(side) after = { 0 };
 	TSYM_TRY(load_side(cli, &config, 0, &before));
 	TSYM_TRY(load_side(cli, &config, 1, &after));
+	plan.graph.pool = &after.session->pool;
 	TSYM_TRY(label_side(&before, &after));
+	plan.graph.pool = &after.session->pool;
 	TSYM_TRY(label_side(&after, &before));
 	struct tsym_comparison comparison = { &before.view, &after.view, before.name, after.name,
 					      .is_normalized = given.normalize };

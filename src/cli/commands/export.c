@@ -69,6 +69,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	struct tsym_export export = {
 		.profile = session->profile,
 		.view_options = tsym_cli_view_options(),
+		.pool = &session->pool,
 		.title = title_of(tsym_cli_inputs(cli)),
 		.labels = labels.items,
 		.label_count = labels.count,

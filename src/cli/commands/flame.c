@@ -64,6 +64,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_SCOPED(tsym_buffer) input_name = { 0 };
+	plan.pool = &session->pool;
 	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
 	put_input_name(&input_name, tsym_cli_inputs(cli));
 	TSYM_TRY_ALLOC(tsym_buffer_text(&input_name));

@@ -18,7 +18,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
-	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate));
+	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate, &session->pool));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	tsym_cli_warn_of_health(cli, session->profile);
 	return NULL;

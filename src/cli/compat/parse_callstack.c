@@ -42,9 +42,9 @@ static struct tsym_error *parse_arguments(struct search *search, char **word, ch
 		search->program = *++word;
 	else if (end - word < 2 || strcmp(word[0], "--kernel") != 0)
 		return tsym_error_usage(USAGE);
-	search->expectation.part = search->program ? TSYM_USER_FRAMES : TSYM_KERNEL_FRAMES;
-	search->expectation.functions = (const char *const *)++word;
-	search->expectation.function_count = (size_t)(end - word);
+	word++;
+	tsym_expectation_init(&search->expectation, (const char *const *)word, (size_t)(end - word),
+			      search->program ? TSYM_USER_FRAMES : TSYM_KERNEL_FRAMES, false);
 	return NULL;
 }
 
@@ -119,7 +119,7 @@ static struct tsym_error *compare_first_stack(void *context, const struct tsym_r
 	TSYM_TRY(tsym_session_resolve(search->session, record, &resolved));
 	struct tsym_stack stack = wanted_frames(search, &resolved);
 	TSYM_TRY(tsym_session_name_stack(search->session, stack));
-	TSYM_TRY(tsym_expectation_compare(&search->expectation, stack));
+	TSYM_TRY(tsym_expectation_compare(&search->expectation, search->session->profile, stack));
 	search->has_compared = true;
 	return tsym_error_input("the rest is not needed"); // only an error ends the reading
 }
@@ -134,7 +134,6 @@ static struct tsym_error *find_stack(struct search *search)
 	search->config.format = "babeltrace";
 	search->config.ignores_merging = true;
 	TSYM_TRY(tsym_session_create(&search->config, &search->session));
-	search->expectation.profile = search->session->profile;
 	struct tsym_error *err =
 		tsym_session_read(search->session, (struct tsym_paths){ &standard_input, 1 },
 				  (struct tsym_sink){ compare_first_stack, search });
