@@ -150,6 +150,8 @@ def _readers(folder, finding):
         "xz": lzma.compress(folded, preset=0),
         "zstd": subprocess.run(["zstd"], input=folded, capture_output=True, check=True).stdout,
         "utf-16": TEXTS["folded"].encode("utf-16"),
+        "pasted": b"".join(b"> [10:00:00] \x1b[1m" + line for line in folded.splitlines(True))
+        + b"\nexited with code 1\n",
         "perf-pipe": small_recording().as_pipe(),
         "perf-spooled": packed.as_file(),
         "perf-unwound": _stack_copies().as_file(),

@@ -146,6 +146,8 @@ def detect():
     text = "main;work 3\r\nmain;é 1\r\n"
     yield from (gzip.compress(text.encode(), mtime=0), lzma.compress(text.encode(), preset=0),
                 text.encode("utf-16"), text.encode("utf-8-sig"))
+    yield b"```\n> Mar  1 10:00:00 h sh[1]: \x1b[1ma;b\xc2\xa01 500\n> exited with code 1\n"
+    yield b"@[{ .a = (1, \n%s 0x10\n<unwind failure>\nLost 2 events\n) }]: 1\n\n" % (b"ab" * 20) * 2
     yield from (*maps(), *perf_script(), *pprofs(), next(proctraces()), next(babeltrace()))
     for path in sorted(ROOT.glob("fuzz/seeds/*/*")):
         yield path.read_bytes()
