@@ -27,7 +27,8 @@ struct tsym_region_node {
 	union entry entries[MOST_ENTRIES]; // sorted and disjoint
 };
 
-static struct tsym_region_node *create_node(bool is_leaf, const union entry *entries, uint32_t count)
+static struct tsym_region_node *create_node(bool is_leaf, const union entry *entries,
+					    uint32_t count)
 {
 	struct tsym_region_node *node = malloc(sizeof(*node));
 	if (!node)
@@ -93,7 +94,8 @@ static bool split_child(struct tsym_region_node *node, size_t index)
 {
 	const uint32_t half = MOST_ENTRIES / 2;
 	struct tsym_region_node *low = unshare(&node->entries[index].child);
-	struct tsym_region_node *high = low ? create_node(low->is_leaf, low->entries + half, half) : NULL;
+	struct tsym_region_node *high =
+		low ? create_node(low->is_leaf, low->entries + half, half) : NULL;
 	if (!high)
 		return false;
 	low->count = half;
@@ -189,7 +191,8 @@ bool tsym_address_space_unmap(struct tsym_address_space *space, uint64_t start, 
 bool tsym_address_space_map(struct tsym_address_space *space, struct tsym_region region)
 {
 	return region.start >= region.end ||
-	       (tsym_address_space_unmap(space, region.start, region.end) && insert(space, &region));
+	       (tsym_address_space_unmap(space, region.start, region.end) &&
+		insert(space, &region));
 }
 
 void tsym_address_space_copy(struct tsym_address_space *space,
@@ -234,7 +237,8 @@ const struct tsym_region *tsym_address_space_previous(const struct tsym_address_
 						      uint64_t address)
 {
 	for (const struct tsym_region_node *node = space->root; node;) {
-		size_t count = TSYM_PARTITION_POINT(i, node->count, node->entries[i].start < address);
+		size_t count =
+			TSYM_PARTITION_POINT(i, node->count, node->entries[i].start < address);
 		if (count == 0)
 			break;
 		if (node->is_leaf)
@@ -244,8 +248,8 @@ const struct tsym_region *tsym_address_space_previous(const struct tsym_address_
 	return NULL;
 }
 
-static bool fills_hole_in_file(const struct tsym_address_space *space, const struct tsym_region *before,
-			       const struct tsym_region *hole)
+static bool fills_hole_in_file(const struct tsym_address_space *space,
+			       const struct tsym_region *before, const struct tsym_region *hole)
 {
 	if (!before || before->anonymous || before->end != hole->start)
 		return false;
@@ -265,7 +269,9 @@ bool tsym_address_space_find(const struct tsym_address_space *space, uint64_t ad
 	if (!ret->anonymous || !ret->executable)
 		return true;
 
-	const struct tsym_region *before = entry > leaf->entries ? &entry[-1].region : tsym_address_space_previous(space, entry->start);
+	const struct tsym_region *before =
+		entry > leaf->entries ? &entry[-1].region
+				      : tsym_address_space_previous(space, entry->start);
 	if (fills_hole_in_file(space, before, ret)) {
 		ret->module = before->module;
 		ret->offset = tsym_region_translate(before, ret->start);

@@ -111,3 +111,13 @@ def test_a_failed_run_leaves_the_old_output(tmp_path):
     run("fold", "-o", output, "--focus", "b", stdin="a 2\n", status=2)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
         ("out.folded", "a 1\n")]
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_enough_stacks_for_several_threads_are_merged_and_sorted(jobs):
+    stacks = [(("main",) * 20 + frames, value)
+              for frames, value in random_stacks(random.Random(5), 25_000, NAMES)]
+    expected = sorted(merged(stacks).items(), key=lambda stack: ";".join(stack[0]).encode())
+    assert len(expected) > 2 * 8192
+    assert run("fold", "--jobs", jobs, stdin=folded_text(stacks)).stdout == folded_text(expected)

@@ -116,7 +116,6 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(load_side(cli, &config, 1, &after));
 	plan.graph.pool = &after.session->pool;
 	TSYM_TRY(label_side(&before, &after));
-	plan.graph.pool = &after.session->pool;
 	TSYM_TRY(label_side(&after, &before));
 	struct tsym_comparison comparison = { &before.view, &after.view, before.name, after.name,
 					      .is_normalized = given.normalize };

@@ -26,15 +26,6 @@ static struct tsym_error *read_opts(const struct tsym_opts *given, struct tsym_o
 	return NULL;
 }
 
-// Replaces `*text`, unless it is NULL, with a copy.
-static bool keep_text(struct tsym_arena *arena, const char **text)
-{
-	if (!*text)
-		return true;
-	*text = tsym_arena_copy(arena, tsym_span_of(*text));
-	return *text != NULL;
-}
-
 static size_t count_of_list(const char *const *list)
 {
 	size_t count = 0;
@@ -43,15 +34,15 @@ static size_t count_of_list(const char *const *list)
 	return count;
 }
 
-static bool keep_list(struct tsym_arena *arena, const char *const **list)
+static bool keep_list(struct tsym_intern *strings, const char *const **list)
 {
 	size_t count = count_of_list(*list);
-	const char **copy = tsym_arena_alloc(arena, (count + 1) * sizeof(*copy));
+	const char **copy = tsym_arena_alloc(&strings->arena, (count + 1) * sizeof(*copy));
 	if (!copy)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		copy[i] = (*list)[i];
-		if (!keep_text(arena, &copy[i]))
+		if (!tsym_intern_keep_text(strings, &copy[i]))
 			return false;
 	}
 	copy[count] = NULL;
@@ -59,12 +50,14 @@ static bool keep_list(struct tsym_arena *arena, const char *const **list)
 	return true;
 }
 
-static bool keep_strings(struct tsym_arena *arena, struct tsym_opts *opts)
+static bool keep_strings(struct tsym_intern *strings, struct tsym_opts *opts)
 {
-	return keep_text(arena, &opts->sysroot) && keep_text(arena, &opts->snapshot) &&
-	       keep_text(arena, &opts->kallsyms) && keep_text(arena, &opts->vmlinux) &&
-	       keep_text(arena, &opts->cache_dir) && keep_list(arena, &opts->debug_dirs) &&
-	       keep_list(arena, &opts->maps);
+	return tsym_intern_keep_text(strings, &opts->sysroot) &&
+	       tsym_intern_keep_text(strings, &opts->snapshot) &&
+	       tsym_intern_keep_text(strings, &opts->kallsyms) &&
+	       tsym_intern_keep_text(strings, &opts->vmlinux) &&
+	       tsym_intern_keep_text(strings, &opts->cache_dir) &&
+	       keep_list(strings, &opts->debug_dirs) && keep_list(strings, &opts->maps);
 }
 
 static void pass_on_message(void *context, enum tsym_severity severity, const char *text)
@@ -119,7 +112,7 @@ void tsym_client_deinit(struct tsym_client *client)
 {
 	tsym_session_destroy(client->session);
 	tsym_error_destroy(client->damage);
-	tsym_arena_deinit(&client->strings);
+	tsym_intern_deinit(&client->strings);
 }
 
 struct tsym_error *tsym_client_take_damage(struct tsym_client *client)

@@ -8,7 +8,7 @@
 // It points into itself, so it must not move.
 struct tsym_client {
 	struct tsym_opts opts;
-	struct tsym_arena strings;
+	struct tsym_intern strings;
 	struct tsym_reporter reporter;
 	struct tsym_error *damage; // the first, under TSYM_STRICT
 	struct tsym_session *session;

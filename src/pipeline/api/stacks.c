@@ -2,10 +2,9 @@
 
 struct tsym_error *tsym_stacks_keep_text(struct tsym_stacks *stacks, const char **text)
 {
-	struct tsym_span given = tsym_span_of(*text);
-	uint32_t id;
-	TSYM_TRY_ALLOC(tsym_intern_add(&stacks->strings, given, &id));
-	*text = given.size ? tsym_intern_get(&stacks->strings, id).data : NULL;
+	if (*text && !**text)
+		*text = NULL;
+	TSYM_TRY_ALLOC(tsym_intern_keep_text(&stacks->strings, text));
 	return NULL;
 }
 
