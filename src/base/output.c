@@ -117,11 +117,11 @@ static void keep_mode(struct tsym_output *output, const struct stat *replaced)
 }
 
 // Follows links, as from /dev/stderr or /dev/fd/3, as far as a process's list of descriptors.
-// Returns the number there, or -1 if the path leads elsewhere.
-static int find_descriptor(const char *path, bool *is_ours)
+// Returns the number there, or -1 if the path leads elsewhere. `place` is where it ends.
+static int follow_links(const char *path, char place[PATH_MAX], bool *is_ours)
 {
-	char place[PATH_MAX], folder[PATH_MAX], target[PATH_MAX];
-	snprintf(place, sizeof(place), "%s", path);
+	char folder[PATH_MAX], target[PATH_MAX];
+	snprintf(place, PATH_MAX, "%s", path);
 	for (int links = 0; links < MOST_LINKS; links++) {
 		struct tsym_span start = folder_of(place);
 		snprintf(folder, sizeof(folder), "%.*s.", TSYM_SPAN_ARGS(start));
@@ -137,7 +137,7 @@ static int find_descriptor(const char *path, bool *is_ours)
 		}
 		ssize_t size = readlink(place, target, sizeof(target));
 		size_t kept = size > 0 && target[0] == '/' ? 0 : start.size;
-		if (size <= 0 || kept + (size_t)size >= sizeof(place))
+		if (size <= 0 || kept + (size_t)size >= PATH_MAX)
 			break;
 		*(char *)mempcpy(place + kept, target, (size_t)size) = '\0';
 	}
@@ -157,16 +157,17 @@ static int copy_descriptor(int fd)
 static struct tsym_error *open_path(struct tsym_output *output, const char *path)
 {
 	struct stat status;
+	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 	bool exists = stat(path, &status) == 0, is_ours = false;
-	int descriptor = find_descriptor(path, &is_ours);
+	if (!exists && errno != ENOENT) // as for a link that the kernel will not follow
+		return tsym_error_system(errno, "cannot write %s", path);
+	char place[PATH_MAX];
+	int descriptor = follow_links(path, place, &is_ours);
 	// A rename would replace a device, or take a file from under the one who has it open.
 	bool in_place = descriptor >= 0 || (exists && !S_ISREG(status.st_mode));
 
-	// The rename must replace the target of a link, not the link.
-	if (exists && !in_place)
-		TSYM_TRY(tsym_real_path(path, &output->path));
-	if (!output->path)
-		output->path = strdup(path);
+	// The rename must replace or make the target of a link, and leave the link.
+	output->path = strdup(is_link && !in_place ? place : path);
 	TSYM_TRY_ALLOC(output->path);
 
 	if (in_place) {

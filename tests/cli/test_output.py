@@ -298,6 +298,15 @@ def test_a_descriptor_that_is_not_for_results_is_refused(here, redirection, caus
     assert Path("notes").read_text() == "mine\n"
 
 
+def test_a_link_that_leads_nowhere_stays_a_link(here):
+    os.mkdir("links")
+    for name, target in [("new", "../target"), ("lost", "/no/such/folder"), ("loop", "loop")]:
+        os.symlink(target, f"links/{name}")
+        run("fold", "-o", f"links/{name}", stdin=FOLDED, status=0 if name == "new" else 2)
+        assert os.readlink(f"links/{name}") == target
+    assert Path("target").read_text() == FOLDED
+
+
 def test_a_fifo_is_written_unless_it_is_the_input(here):
     os.mkfifo("pipe")
     assert "is an input" in run("fold", "pipe", "-o", "pipe", status=2).stderr

@@ -9,6 +9,7 @@ from support.perfdata import Event, PerfData
 
 APP = SYSROOT / "tmp/demo/app/app"
 BASE, OTHER_BASE = 0x5000_0000, 0x7000_0000
+PAST_PROLOGUE, PAST_FIRST_CALL = 4, 0x26  # in fct_b() and main(), as objdump shows
 
 
 def address_of(program, name):
@@ -21,8 +22,9 @@ def recording(folder, strays, library="/gone/lib.so", lost=0, depth=1):
     data = PerfData(Event())
     data.mmap(10, BASE, 0x2000, APP)
     data.mmap(10, OTHER_BASE, 0x2000, library, build_id="ab" * 20)
-    callers = [address_of(APP, "main") + 9] * depth
-    for count, leaf in [(1000 - strays, address_of(APP, "fct_b")), (strays, OTHER_BASE + 0x1100)]:
+    callers = [address_of(APP, "main") + PAST_FIRST_CALL] * depth
+    named = address_of(APP, "fct_b") + PAST_PROLOGUE
+    for count, leaf in [(1000 - strays, named), (strays, OTHER_BASE + 0x1100)]:
         for _ in range(count):
             data.sample(10, [leaf, *callers])
     if lost:
@@ -64,8 +66,10 @@ def test_a_failed_check_mentions_any_gap(tmp_path):
 def test_one_stray_caller_does_not_ask_for_maps(tmp_path):
     data = PerfData(Event())
     data.mmap(10, BASE, 0x2000, APP)
-    data.sample(10, [address_of(APP, "fct_b"), 0x1234])
-    assert "--maps" not in run("doctor", data.write(tmp_path / "perf.data")).stdout
+    data.sample(10, [address_of(APP, "fct_b") + PAST_PROLOGUE, 0x1234,
+                     address_of(APP, "main") + PAST_FIRST_CALL])
+    loss, = report(data.write(tmp_path / "perf.data"))["unnamed"]
+    assert loss["reason"] == "no-mapping" and "--maps" not in loss["remedy"]
 
 
 def test_code_without_a_symbol_is_mended_by_its_remedy(tmp_path):

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analyze/health.h"
 #include "cli/engine.h"
 #include "write/processes.h"
 
@@ -102,7 +103,9 @@ static void report_gaps(const struct listing *listing, const struct tsym_reporte
 	if (tree->has_other_events)
 		tsym_report(reporter, TSYM_NOTE, "counting event %s; --event chooses another",
 			    tree->profile->events.items[tree->event].name);
-	if (listing->unnamed_frames)
+	struct tsym_health health = { .frames = listing->frames,
+				      .named_frames = listing->frames - listing->unnamed_frames };
+	if (tsym_health_needs_warning(&health))
 		tsym_report(reporter, TSYM_WARNING,
 			    "%" PRIu64 " of %" PRIu64
 			    " frames have no name for the patterns to match; "
