@@ -1,5 +1,6 @@
 #include "model/machine.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -90,6 +91,7 @@ void tsym_machine_destroy(struct tsym_machine *machine)
 static struct process *find_process(const struct tsym_machine *machine, int32_t pid)
 {
 	uint32_t index = tsym_map_get(&machine->process_by_pid, (uint32_t)pid);
+	assert(index == TSYM_NO_ID || machine->processes.items);
 	return index == TSYM_NO_ID ? NULL : &machine->processes.items[index];
 }
 
