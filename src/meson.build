@@ -145,6 +145,7 @@ engine_sources = files(
   'read/perf_script/layout.c',
   'read/perf_script/messages.c',
   'read/perf_script/reader.c',
+  'read/perf_script/report_sample.c',
   'read/perf_script/sample.c',
   'read/pprof/legacy.c',
   'read/pprof/pprof.c',

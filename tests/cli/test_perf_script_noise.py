@@ -186,6 +186,8 @@ def test_with_no_headers_blank_lines_count_the_empty_chains():
     text = bare() + bare(LEAF, MAIN) + bare() * 2 + bare(MAIN) + bare()
     assert fold_cleanly(text) == stacks("[no stack] 4", "main;leaf 1", "main 1")
     assert fold_cleanly((chain(LEAF, MAIN) + "\n") * 3) == stacks("main;leaf 3")
+    done = run("fold", "-", stdin=bare(LEAF, MAIN) * 2 + "\n\n")
+    assert (done.stdout, "left out" in done.stderr) == ("main;leaf 2\n", True)
 
 
 def test_with_no_headers_a_stray_blank_line_is_refused():
@@ -216,3 +218,47 @@ def test_a_colon_ends_a_name_where_there_is_no_event():
 
     assert fold_cleanly(listing("app", "sshd:")) == stacks("app;main 1", "sshd:;main 1")
     assert "events or thread names" in refusal(listing("sshd:", "app"))
+
+
+REPORTED_SAMPLE = """sample:
+  event_type: cpu-clock:u
+  time: 5001000000
+  event_count: 250000
+  thread_id: 41
+  thread_name: Render: 2
+  vaddr_in_file: 1a2b
+  file: /data/libshop.so
+  symbol: *libshop.so[+1a2b]
+  callchain:
+    vaddr_in_file: 2000
+    file: /data/libshop.so
+    symbol: unknown
+    vaddr_in_file: 7f0010
+    file: [JIT app cache]
+    symbol: Cart.total
+    execution_type: jit_jvm_method
+"""
+
+
+def test_simpleperf_report_sample():
+    text = ("meta_info:\n  trace_offcpu: false\n  event_type: cpu-clock:u\n" + REPORTED_SAMPLE * 2
+            + "lost_situation:\n  sample_count: 2\n  lost_count: 9\n")
+    assert fold_cleanly(text, "--annotate", "--thread", "41") == stacks(
+        "Render: 2;Cart.total_[j];libshop.so+0x2000;libshop.so+0x1a2b 500000")
+    assert lost_in(text) == 9
+    found, _ = fold_damaged(REPORTED_SAMPLE[:REPORTED_SAMPLE.index("total")])
+    assert found == stacks("Render: 2;[truncated];libshop.so+0x2000;libshop.so+0x1a2b 250000")
+
+
+@pytest.mark.parametrize("paste", [
+    lambda line: "    " + line, lambda line: "\t" + line, lambda line: "    " + line.expandtabs(),
+    lambda line: "2026-03-01T10:00:00.1234567Z " + line, lambda line: "> " + line, str.strip,
+    lambda line: re.sub(r"\s+", " ", line),
+], ids=["blanks", "tab", "expanded", "log", "quoted", "stripped", "squeezed"])
+def test_pasted_listings_keep_their_source_lines(paste):
+    def fold_pasted(text):
+        return fold_cleanly("".join(paste(line) + "\n" for line in text.splitlines()), "--lines")
+
+    chained = sample(SYSCALL, (1, "in+0x1\n  a.c:3 (inlined)"), (1, "main (/bin/app)\n  a.c:9"))
+    assert fold_pasted(chained * 3) == stacks("app;main (a.c:9);in (a.c:3);do_syscall_64 3")
+    assert fold_pasted((one_line(LEAF[1]) + "  a.c:4\n") * 3) == stacks("a;leaf (a.c:4) 3")

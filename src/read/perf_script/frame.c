@@ -236,6 +236,23 @@ static void parse_source(struct tsym_span text, struct tsym_named_line *line)
 	tsym_parse_source_line(remark ? tsym_span_between(text.data, remark) : text, line);
 }
 
+bool tsym_script_is_source(struct tsym_span line)
+{
+	struct tsym_span rest = line, word = tsym_span_take_word(&rest);
+	uint64_t number;
+	if (tsym_parse_hex(word, &number))
+		return false;
+	rest = tsym_span_trim(rest);
+	if (tsym_span_ends_with(line, INLINED))
+		return true;
+	if (rest.size && !tsym_span_starts_with(rest, "(discriminator "))
+		return false;
+	// With no line, perf prints "MODULE[OFFSET]".
+	struct tsym_named_line unused;
+	return tsym_parse_source_line(word, &unused) ||
+	       (tsym_span_ends_with(word, "]") && tsym_span_find(tsym_span_skip(word, 1), "["));
+}
+
 // Java's perf-map-agent writes inlined calls as "Lcaller;::a->Lcallee;::b".
 static bool split_java_calls(struct tsym_named_line *line, line_vector *inlined)
 {

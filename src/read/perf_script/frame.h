@@ -17,6 +17,9 @@ bool tsym_script_line_parse(struct tsym_span text, struct tsym_script_line *ret)
 // Whether it ends in a module that cannot be the parameters of a function.
 bool tsym_script_line_has_module(const struct tsym_script_line *line);
 
+// Whether it is what -F +srcline puts under a frame, however it is indented.
+bool tsym_script_is_source(struct tsym_span line);
+
 // The lines of one address. A zeroed one is empty.
 struct tsym_script_frame {
 	struct tsym_buffer text;

@@ -23,18 +23,30 @@ struct word {
 	size_t width; // with the blanks before it
 };
 
+// Most of a header is padding, which is quicker to cross several blanks at a time.
+#define PADDING "    "
+
 // The start of a line counts as a blank, as every other column has one before it.
 static inline struct word take_word(struct tsym_span *rest, const char *line_start)
 {
 	const char *start = rest->data;
+	while (tsym_span_take_prefix(rest, PADDING))
+		continue;
 	struct tsym_span text = tsym_span_take_word(rest);
 	return (struct word){ text, (size_t)(rest->data - start) + (start == line_start) };
 }
 
+// `rest` does not end in a blank.
 static inline struct word take_last_word(struct tsym_span *rest)
 {
 	size_t size = rest->size;
-	struct tsym_span text = tsym_take_last_word(rest);
+	size_t start = size;
+	while (start && !tsym_is_blank(rest->data[start - 1]))
+		start--;
+	struct tsym_span text = tsym_span_skip(*rest, start);
+	for (rest->size = start; tsym_span_take_suffix(rest, PADDING);)
+		continue;
+	*rest = tsym_span_trim_end(*rest);
 	return (struct word){ text, size - rest->size + (rest->size == 0) };
 }
 
@@ -176,13 +188,16 @@ static bool is_event(struct word word, struct tsym_span rest, size_t name_size, 
 }
 
 // What perf prints after the first columns of a line that is no sample.
-static bool begins_other_record(struct tsym_span rest)
+static bool begins_other_record(struct word word, struct tsym_span rest)
 {
-	if (tsym_span_starts_with(rest, " \tmetric: "))
-		return true;
-	rest = tsym_span_trim_start(rest);
+	const char *start = word.text.data;
+	if (word.text.size < strlen("metric:"))
+		return false;
+	rest = tsym_span_between(start, rest.data + rest.size);
 	return tsym_span_starts_with(rest, SIDE_BAND_PREFIX) ||
-	       tsym_span_starts_with(rest, DEFERRED_PREFIX);
+	       tsym_span_starts_with(rest, DEFERRED_PREFIX) ||
+	       (word.width > word.text.size + 1 && tsym_span_is(word.text, "metric:") &&
+		start[-1] == '\t');
 }
 
 // Cuts where the time would be.
@@ -200,7 +215,7 @@ static struct halves split_without_time(struct tsym_span line, unsigned absent,
 		if (!is_padded_name && word.width >= PERIOD_WIDTH &&
 		    tsym_parse_decimal(word.text, &period))
 			break;
-		if (is_address(word, ADDRESS_WIDTH) || begins_other_record(after))
+		if (is_address(word, ADDRESS_WIDTH) || begins_other_record(word, rest))
 			break;
 		if (is_task_or_cpu(word))
 			past_name = true;
@@ -365,7 +380,7 @@ static void parse_forwards(struct halves *halves, const char *line_start,
 		halves->is_squeezed |= word.width < PERIOD_WIDTH;
 		details = rest;
 		word = take_word(&rest, line_start);
-	} else if (parse_other_record(details, header)) {
+	} else if (begins_other_record(word, rest) && parse_other_record(details, header)) {
 		return;
 	}
 	if (tsym_span_starts_with(word.text, SIDE_BAND_PREFIX)) {

@@ -1,5 +1,7 @@
 #include "read/perf_script/layout.h"
 
+#include <inttypes.h>
+
 #define MOST_EARLY_BYTES ((size_t)16 << 20)
 #define GUESSABLE ((unsigned)(TSYM_SCRIPT_TASK | TSYM_SCRIPT_EVENT))
 
@@ -126,6 +128,15 @@ struct tsym_error *tsym_script_begin_bare_sample(struct tsym_script_sample *samp
 	return tsym_script_sample_begin(sample, &nothing);
 }
 
+static struct tsym_error *emit_empty_samples(struct tsym_script_sample *sample, uint64_t count)
+{
+	for (; count; count--) {
+		TSYM_TRY(tsym_script_begin_bare_sample(sample));
+		TSYM_TRY(tsym_script_sample_emit(sample));
+	}
+	return NULL;
+}
+
 struct tsym_error *tsym_script_take_gap(struct tsym_script_layout *layout,
 					struct tsym_script_sample *sample, size_t blank_lines,
 					bool is_edge)
@@ -141,12 +152,23 @@ struct tsym_error *tsym_script_take_gap(struct tsym_script_layout *layout,
 				"only blank lines part these samples, and some were added or "
 				"removed; list it with perf script -F +tid");
 	}
-	if (blank_lines % 2 != own % 2 || layout->usual_gap == 1)
+	if (blank_lines <= own || blank_lines % 2 != own % 2 || layout->usual_gap == 1)
 		return NULL;
-	for (; blank_lines > own; blank_lines -= 2) {
-		TSYM_TRY(tsym_script_begin_bare_sample(sample));
-		TSYM_TRY(tsym_script_sample_emit(sample));
-		layout->unseen_samples++;
-	}
-	return NULL;
+	size_t count = (blank_lines - own) / 2;
+	*(is_edge ? &layout->edge_samples : &layout->unseen_samples) += count;
+	return is_edge ? NULL : emit_empty_samples(sample, count);
+}
+
+struct tsym_error *tsym_script_settle_gaps(const struct tsym_script_layout *layout,
+					   struct tsym_script_sample *sample)
+{
+	uint64_t count = layout->unseen_samples + layout->edge_samples;
+	if (count)
+		tsym_report(sample->text->reading->reporter, TSYM_WARNING,
+			    "%s: %" PRIu64 " pairs of blank lines may be stray or "
+			    "samples with no frames, and were %s; "
+			    "list it with perf script -F +tid",
+			    sample->text->bad.input_name, count,
+			    layout->unseen_samples ? "counted" : "left out");
+	return emit_empty_samples(sample, layout->unseen_samples ? layout->edge_samples : 0);
 }

@@ -16,6 +16,7 @@ struct tsym_script_layout {
 		early_lines;	 // before the first frame: a title, or samples with no frames
 	size_t usual_gap;	 // the blank lines between chains with no headers
 	uint64_t unseen_samples; // that only blank lines showed
+	uint64_t edge_samples;	 // the same at the start and the end, where editors add lines
 };
 
 static inline bool tsym_script_layout_has_headers(const struct tsym_script_layout *layout)
@@ -48,5 +49,8 @@ TSYM_CHECK struct tsym_error *tsym_script_settle_early_lines(struct tsym_script_
 TSYM_CHECK struct tsym_error *tsym_script_take_gap(struct tsym_script_layout *layout,
 						   struct tsym_script_sample *sample,
 						   size_t blank_lines, bool is_edge);
+// Call it at the end. Gaps at the edges count only if others do, and the user is told of both.
+TSYM_CHECK struct tsym_error *tsym_script_settle_gaps(const struct tsym_script_layout *layout,
+						      struct tsym_script_sample *sample);
 // Begins a sample that has no header.
 TSYM_CHECK struct tsym_error *tsym_script_begin_bare_sample(struct tsym_script_sample *sample);

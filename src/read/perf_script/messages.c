@@ -104,6 +104,11 @@ static void add_unless_repeated(uint64_t *total, uint64_t *last, uint64_t count)
 	*last = count;
 }
 
+void tsym_script_note_lost_samples(struct tsym_script_losses *losses, uint64_t count)
+{
+	add_unless_repeated(&losses->samples, &losses->last_samples, count);
+}
+
 // The share is in hundredths of a percent, of all samples with the lost ones.
 static uint64_t share_of(uint64_t all, uint64_t share)
 {
@@ -118,10 +123,9 @@ static void note_loss(struct tsym_script_losses *losses, enum meaning meaning,
 	if (meaning == LOST_CHUNKS)
 		add_unless_repeated(&losses->chunks, &losses->last_chunks, numbers[1]);
 	else if (meaning == LOST_SHARE)
-		add_unless_repeated(&losses->samples, &losses->last_samples,
-				    share_of(numbers[0], numbers[1]));
+		tsym_script_note_lost_samples(losses, share_of(numbers[0], numbers[1]));
 	else if (meaning == LOST_SAMPLES)
-		add_unless_repeated(&losses->samples, &losses->last_samples, numbers[0]);
+		tsym_script_note_lost_samples(losses, numbers[0]);
 	else if (meaning == DROPPED)
 		add_unless_repeated(&losses->dropped, &losses->last_dropped, numbers[0]);
 }

@@ -23,8 +23,9 @@ struct tsym_script_messages {
 // Whether a line can end in a message that began in its middle.
 static inline bool tsym_script_may_be_cut_by_message(struct tsym_span line)
 {
-	char last = line.size ? line.data[line.size - 1] : 0;
-	return last == ':' || last == 's' || last == '?';
+	return tsym_span_ends_with(line, "Warning:") ||
+	       tsym_span_ends_with(line, " without symbols") ||
+	       tsym_span_ends_with(line, " package?");
 }
 
 // Whether the whole line is a message. Losses are noted.
@@ -35,6 +36,8 @@ bool tsym_script_take_message(struct tsym_script_messages *messages, struct tsym
 TSYM_CHECK struct tsym_error *tsym_script_mend_line(struct tsym_script_messages *messages,
 						    struct tsym_span *line);
 
+// Notes the total of one recording, which may have been told before.
+void tsym_script_note_lost_samples(struct tsym_script_losses *losses, uint64_t count);
 // Emits the losses that only messages have told of.
 TSYM_CHECK struct tsym_error *tsym_script_emit_losses(const struct tsym_script_losses *losses,
 						      const struct tsym_reading *reading);

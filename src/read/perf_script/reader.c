@@ -1,7 +1,5 @@
 // The text of `perf script`. This file decides what each line is. A sample ends at the next header
 // and not at a blank line, so stray blank lines change nothing.
-#include <inttypes.h>
-
 #include "read/perf_script/callers.h"
 #include "read/perf_script/layout.h"
 #include "read/perf_script/messages.h"
@@ -76,6 +74,18 @@ static struct tsym_error *take_bad_frame(struct script *script, const char *reas
 	return tsym_text_skip_line(script->text, reason, line);
 }
 
+// An inlined call has no module, and says so after its source line.
+static bool ends_with_its_line(struct tsym_span below)
+{
+	if (below.size == 0)
+		return false;
+	struct tsym_span next = tsym_span_take_until(&below, '\n');
+	if (next.size <= 1)
+		next = tsym_span_take_until(&below, '\n');
+	tsym_span_take_suffix(&next, "\r");
+	return !tsym_script_is_source(next);
+}
+
 static struct tsym_error *take_frame_without_module(struct script *script,
 						    const struct tsym_script_line *frame)
 {
@@ -86,11 +96,8 @@ static struct tsym_error *take_frame_without_module(struct script *script,
 		script->sample.record.sample.truncation = TSYM_TRUNCATION_IN_INPUT;
 		return tsym_text_skip_line(text, "the last frame is cut off", frame->symbol);
 	}
-	// An inlined call has none, and says so after its source line.
-	struct tsym_span below = text->lines.text;
-	bool is_whole = frame->is_in_chain && below.size &&
-			!tsym_span_starts_with(tsym_span_trim_start(below), "\n  ") &&
-			(no_source_follows(below) || below.data[0] == '\n');
+	bool is_whole = frame->is_in_chain && script->frames_with_module != SIZE_MAX &&
+			ends_with_its_line(text->lines.text);
 	if (is_whole && others >= CONVINCING_MODULES)
 		return take_bad_frame(
 			script,
@@ -228,14 +235,34 @@ static struct tsym_error *take_header(struct script *script, struct tsym_span li
 static bool parse_frame_without_tab(struct tsym_span line, struct tsym_script_line *ret)
 {
 	bool is_padded = tsym_script_first_word_end(line) >= TSYM_SCRIPT_ADDRESS_DIGITS;
-	return tsym_script_line_parse(line, ret) &&
-	       (is_padded || tsym_span_ends_with(ret->symbol, ")"));
+	if (!tsym_script_line_parse(line, ret))
+		return false;
+	struct tsym_span symbol = ret->symbol;
+	uint64_t offset;
+	return is_padded || tsym_span_ends_with(symbol, ")") ||
+	       tsym_take_offset_suffix(&symbol, &offset);
+}
+
+static bool has_source_indent(struct tsym_span line)
+{
+	return tsym_span_take_prefix(&line, "  ") && !tsym_is_blank(line.data[0]);
 }
 
 static bool is_source_line(const struct script *script, struct tsym_span line)
 {
-	return tsym_span_take_prefix(&line, "  ") && !tsym_is_blank(line.data[0]) &&
-	       in_sample(script) && !tsym_script_frame_is_empty(&script->sample.frame);
+	if (!in_sample(script) || tsym_script_frame_is_empty(&script->sample.frame))
+		return false;
+	return has_source_indent(line) || tsym_script_is_source(line);
+}
+
+// Most lines show at a glance that they are none, and trying all messages on them would be slow.
+static bool may_be_message(const struct script *script, struct tsym_span line,
+			   const struct tsym_script_header *header)
+{
+	bool is_usual = header->columns == script->layout.columns &&
+			((header->columns & TSYM_SCRIPT_FRAME) || tsym_span_ends_with(line, " "));
+	return !(header->columns & TSYM_SCRIPT_TIME) && !is_usual &&
+	       !(in_sample(script) && has_source_indent(line));
 }
 
 // Columns such as registers follow a call chain on a line of their own, and so does source code.
@@ -281,7 +308,7 @@ static struct tsym_error *take_other_line(struct script *script, struct tsym_spa
 			script->frames_with_module = 0;
 		return NULL;
 	}
-	if (!(header.columns & TSYM_SCRIPT_TIME) &&
+	if (may_be_message(script, line, &header) &&
 	    tsym_script_take_message(&script->messages, line)) {
 		*is_message_ret = true;
 		return NULL;
@@ -320,7 +347,13 @@ static bool parse_frame_with_tab(const struct script *script, struct tsym_span l
 	if (script->state == IN_TAIL && !script->blank_lines)
 		return false;
 	bool is_deeper = line.data[1] == '\t' && script->chains_have_one_tab;
-	return !is_deeper && tsym_script_line_parse(line, ret);
+	if (is_deeper || !tsym_script_line_parse(line, ret))
+		return false;
+	if (script->chains_have_tabs)
+		return true;
+	struct tsym_script_header header; // of a thread such as "cc1", indented by a tab
+	tsym_script_header_parse(line, 0, &header);
+	return !(header.columns & TSYM_SCRIPT_TIME);
 }
 
 static struct tsym_error *take_any_line(struct script *script, struct tsym_span line)
@@ -440,11 +473,7 @@ static struct tsym_error *finish(struct script *script)
 	if (ends_in_chain && script->layout.columns == TSYM_SCRIPT_NO_HEADERS)
 		TSYM_TRY(tsym_script_take_gap(&script->layout, &script->sample, script->blank_lines,
 					      true));
-	if (script->layout.unseen_samples)
-		tsym_report(reading->reporter, TSYM_NOTE,
-			    "%s: %" PRIu64
-			    " pairs of blank lines were read as samples with no frames",
-			    reading->inputs[0]->name, script->layout.unseen_samples);
+	TSYM_TRY(tsym_script_settle_gaps(&script->layout, &script->sample));
 	TSYM_TRY(tsym_script_sample_finish(&script->sample));
 	return tsym_script_emit_losses(&script->messages.losses, reading);
 }
