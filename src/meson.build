@@ -296,6 +296,7 @@ cli_sources = files(
   'cli/messages.c',
   'cli/options.c',
   'cli/questions.c',
+  'cli/reads.c',
   'cli/replaceable.c',
   'cli/results.c',
   'cli/table_options.c',

@@ -1,16 +1,12 @@
 // The files that this process has read, which its results must neither replace nor lay open.
 // base/file.h and codec/input.h note what they open, so that no reader can forget to. The list
-// belongs to the process, and only the program starts it: in the library it stays empty.
+// belongs to the process, so only the program keeps one (cli/reads.c).
 #pragma once
 
 #include <stdbool.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
-
-// Both are called while there is one thread.
-void tsym_reads_start(void);
-void tsym_reads_stop(void);
 
 // `status` is that of the open file.
 TSYM_CHECK struct tsym_error *tsym_reads_note(const char *path, const struct stat *status);

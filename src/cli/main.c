@@ -1,5 +1,4 @@
 // Picks the command or adapter, and turns its outcome into an exit status.
-#include "base/reads.h"
 #include "cli/catalog.h"
 #include "cli/faults.h"
 #include "cli/help.h"
@@ -69,7 +68,7 @@ static int run_adapter(const struct tsym_adapter *adapter, int argc, char **argv
 	return adapter->main(&cli, argc, argv);
 }
 
-static int run_program(int argc, char **argv)
+int main(int argc, char **argv)
 {
 	const struct tsym_adapter *adapter = tsym_adapter_named(argv[0]);
 	if (adapter)
@@ -86,12 +85,4 @@ static int run_program(int argc, char **argv)
 		return TSYM_EXIT_ERROR;
 	}
 	return cli.check_failed ? TSYM_EXIT_CHECK_FAILED : TSYM_EXIT_DONE;
-}
-
-int main(int argc, char **argv)
-{
-	tsym_reads_start();
-	int status = run_program(argc, argv);
-	tsym_reads_stop();
-	return status;
 }
