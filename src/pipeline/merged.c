@@ -18,9 +18,13 @@ static struct tsym_error *find_callees(struct tsym_session *session, struct call
 		return NULL;
 
 	uint32_t name = profile->lines.items[caller->first_line + caller->line_count - 1].raw_name;
+	bool is_restored = caller->flags & TSYM_LOCATION_RESTORED;
 	struct tsym_call_request request = {
 		.address = caller->address,
-		.caller = call.caller_was_chosen ? tsym_profile_string(profile, name).data : NULL,
+		.caller = call.caller_was_chosen || is_restored
+				  ? tsym_profile_string(profile, name).data
+				  : NULL,
+		.is_anywhere = is_restored,
 		.follows_tail_calls =
 			caller->module != profile->locations.items[call.callee].module,
 	};

@@ -30,6 +30,7 @@ struct tsym_call_request {
 	uint64_t address; // one byte before the return address
 	// If the caller is merged too: which of its functions ran, as it was named.
 	const char *caller;
+	bool is_anywhere;	 // the call's place in `caller` is unknown
 	bool follows_tail_calls; // as far as they stay in the caller's module
 };
 

@@ -67,6 +67,40 @@ def test_rarer_builds_give_the_known_frames(tmp_path, command):
         assert_known_frames(binary)
 
 
+@pytest.mark.parametrize("flags", [[], ["-gsplit-dwarf"], ["-fuse-ld=lld"]], ids=str)
+def test_addresses_may_be_offsets_from_an_indexed_one(tmp_path, flags):
+    objects = compile_units(tmp_path, "clang", "-gdwarf-5", "-mllvm", "-minimize-addr-in-v5=Form",
+                            *flags)
+    described = objects[0].with_suffix(".dwo") if "-gsplit-dwarf" in flags else objects[0]
+    assert "DW_FORM_LLVM_addrx_offset" in tool("llvm-dwarfdump-19", "--debug-abbrev", described)
+    assert_known_frames(link(tmp_path / "app", objects, *flags))
+
+
+def test_a_name_that_no_demangler_reads_gives_way_to_dwarfs(tmp_path):
+    """The labels are spelled as Swift's are."""
+    outer, inner = "$s3App6ParserV4scanyyF", "$s3App4stepyyF"
+    (tmp_path / "app.cpp").write_text(f"""
+        volatile int n;
+        namespace App {{
+        __attribute__((always_inline)) inline void step() asm("{inner}");
+        inline void step() {{ n++; }}
+        struct Parser {{ static void scan() asm("{outer}"); }};
+        void Parser::scan() {{ step(); }}
+        extern "C" void plain() {{ n--; }}
+        }}
+        int main() {{}}""")
+    app = tmp_path / "app"
+    tool("clang++", "-O1", "-g", tmp_path / "app.cpp", "-o", app)
+    symbols = symbols_of(app)
+
+    def names(symbol, *options):
+        [answer] = answers("-e", app, *options, hex(symbols[symbol][0]))
+        return [function for function, _, _ in frames_in(answer)]
+    assert names(outer) == ["App::step", "App::Parser::scan"]
+    assert names(outer, "--no-demangle") == [inner, outer]
+    assert names("plain") == ["plain"]
+
+
 @pytest.mark.parametrize("compiler, flags", [("gcc", []), ("clang", ["-fuse-ld=lld"])])
 def test_link_time_optimisation_finds_names_in_other_units(tmp_path, compiler, flags):
     binary = build(tmp_path, "-g", "-flto", *flags, compiler=compiler)

@@ -8,7 +8,7 @@ import pytest
 from support import PROGRAMS, fold, run, tool
 from support.addresses import addresses_by_nm, answers
 from support.debug_info import build_id_of, frames_in, libc_debug_file
-from support.modules import PID
+from support.modules import PID, Binary
 from support.perfdata import PerfData
 
 SOURCES = PROGRAMS / "merged"
@@ -24,7 +24,8 @@ CALLED = {
 }
 IN_C = {**CALLED, "alias": ["byname"], "real": ["byname"]}  # the longer name stands for both
 IN_CPP = {**CALLED, "constructor": ["Shape::Shape"], "int": ["Box<int>::open"],
-          "char": ["Box<char>::open"]}
+          "char": ["Box<char>::open"], "long": ["local<long>"],
+          "unsigned": ["local<unsigned long>"]}
 
 
 def build(folder, compiler, *flags, library=False):
@@ -63,7 +64,7 @@ def calls_from_main(recording, *options):
 def assert_lines_are_the_functions_own(recording):
     with_lines = 0
     for title, frames in calls_from_main(recording, "--lines").items():
-        if found := re.fullmatch(r"(?:\w+\S*::)?(\w+) \((.*):(\d+)\)", frames[-1]):
+        if found := re.fullmatch(r"(?:\w+\S*::)?(\w+)(?:<.*>)? \((.*):(\d+)\)", frames[-1]):
             name = {"byname": "real"}.get(found[1], found[1])
             line = (SOURCES / found[2]).read_text().splitlines()[int(found[3]) - 1]
             assert f" {name}(const char" in line
@@ -83,6 +84,8 @@ def assert_lines_are_the_functions_own(recording):
 def test_the_call_site_tells_which_of_a_linkers_merged_functions_ran(tmp_path, compiler, flags):
     recording = record(build(tmp_path, compiler, "-g", *flags))
     expected = IN_CPP if "++" in compiler else IN_C
+    if compiler == "g++" and "-fuse-ld=gold" in flags:  # only DWARF has the name
+        expected = {**expected, "unsigned": ["local<long unsigned int>"]}
     assert calls_from_main(recording) == expected
     assert calls_from_main(recording, "--no-inline") == expected
     assert_lines_are_the_functions_own(recording)
@@ -107,6 +110,27 @@ def test_the_call_site_tells_which_of_gccs_merged_functions_ran(tmp_path, compil
     assert answers("-e", app, places[0])[0]["frames"][0]["function"] == "[merged] one | two"
 
 
+def test_a_restored_caller_tells_if_it_calls_only_one_of_them(tmp_path):
+    """The leaves have no frame, so a chain of frame pointers lacks their caller."""
+    (tmp_path / "app.c").write_text(f"""
+        #include "{SOURCES}/twin.h"
+        volatile int n;
+        KEEP static void one(void) {{ n++; }}
+        KEEP static void two(void) {{ n++; }}
+        KEEP void twice(void) {{ two(); two(); n--; }}
+        KEEP void both(void) {{ one(); two(); NO_TAIL_CALL; }}
+        int main(void) {{ twice(); both(); return 0; }}""")
+    tool("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer",
+         "-Wl,--build-id", tmp_path / "app.c", "-o", tmp_path / "app")
+    app, data = Binary(tmp_path / "app"), PerfData()
+    app.add_mapping(data)
+    code = tool("objdump", "--disassemble=main", app.path)
+    for after_call in re.findall(r"call .*\n +(\w+):", code):
+        data.sample(PID, [app.runtime_address("one"), app.runtime_address(int(after_call, 16))])
+    assert {stack[-3:] for stack in fold(data.write(tmp_path / "perf.data"))} == {
+        ("main", "twice", "two"), ("main", "both", "[merged] one | two")}
+
+
 def test_a_call_into_a_library_tells_too(tmp_path):
     found = calls_from_main(record(build(tmp_path, "clang", "-g", *LLD, library=True)))
     assert found == IN_C
@@ -129,7 +153,8 @@ def test_aliases_keep_one_name_without_debug_information(tmp_path):
 def test_the_aliases_of_the_c_library_keep_one_name():
     debug = libc_debug_file()
     places = addresses_by_nm(debug)
-    for name in ["malloc", "free", "puts", "read", "__memmove_avx_unaligned_erms"]:
+    for name in ["malloc", "free", "puts", "read", "longjmp", "__old_realpath",
+                 "__default_sigpause", "__memmove_avx_unaligned_erms"]:
         frames = answers("-e", debug, hex(places[name]))[0]["frames"]
         assert "merged" not in frames[-1]["function"]
         assert frames[-1]["line"]

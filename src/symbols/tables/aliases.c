@@ -42,7 +42,7 @@ static size_t common_size(const char *a, const char *b)
 	return size;
 }
 
-static bool differ_in_suffix_only(const char *a, const char *b)
+bool tsym_differ_in_suffix_only(const char *a, const char *b)
 {
 	size_t at = common_size(a, b);
 	return a[at] == b[at] || (!a[at] && b[at] == '.') || (!b[at] && a[at] == '.');
@@ -51,11 +51,43 @@ static bool differ_in_suffix_only(const char *a, const char *b)
 bool tsym_are_aliases(const char *a, const char *b)
 {
 	if (!tsym_is_mangled(a) || !tsym_is_mangled(b))
-		return differ_in_suffix_only(without_prefixes(a), without_prefixes(b));
+		return tsym_differ_in_suffix_only(without_prefixes(a), without_prefixes(b));
 	size_t at = common_size(a, b);
 	if (at > 0 && tsym_is_digit(a[at]) && tsym_is_digit(b[at]) && strchr("CDI", a[at - 1]))
-		return differ_in_suffix_only(a + at + 1, b + at + 1) && demangle_alike(a, b);
-	return differ_in_suffix_only(a + at, b + at);
+		return tsym_differ_in_suffix_only(a + at + 1, b + at + 1) && demangle_alike(a, b);
+	return tsym_differ_in_suffix_only(a + at, b + at);
+}
+
+// Takes an integer type from both, if the demangler and gcc each spell it there in their way.
+static bool take_integer_type(struct tsym_span *demangled, struct tsym_span *described)
+{
+	static const char *const spellings[][2] = {
+		{ "unsigned long long", "long long unsigned int" },
+		{ "long long", "long long int" },
+		{ "unsigned long", "long unsigned int" },
+		{ "long", "long int" },
+		{ "unsigned short", "short unsigned int" },
+		{ "short", "short int" },
+	};
+	for (size_t i = 0; i < TSYM_COUNT_OF(spellings); i++) {
+		if (tsym_span_starts_with(*described, spellings[i][1]) &&
+		    tsym_span_take_prefix(demangled, spellings[i][0]))
+			return tsym_span_take_prefix(described, spellings[i][1]);
+	}
+	return false;
+}
+
+static bool reads_as(struct tsym_span demangled, struct tsym_span described)
+{
+	while (demangled.size && described.size) {
+		if (take_integer_type(&demangled, &described))
+			continue;
+		if (demangled.data[0] != described.data[0])
+			return false;
+		demangled = tsym_span_skip(demangled, 1);
+		described = tsym_span_skip(described, 1);
+	}
+	return demangled.size == described.size;
 }
 
 bool tsym_symbol_name_is(struct tsym_symbol_name *symbol, const char *name,
@@ -73,5 +105,5 @@ bool tsym_symbol_name_is(struct tsym_symbol_name *symbol, const char *name,
 		tsym_put_function_name(&symbol->scoped, plain ? plain : symbol->text,
 				       TSYM_NAME_SHORT);
 	}
-	return tsym_span_is(tsym_buffer_span(&symbol->scoped), qualified_name);
+	return reads_as(tsym_buffer_span(&symbol->scoped), tsym_span_of(qualified_name));
 }

@@ -5,6 +5,8 @@
 
 bool tsym_is_mangled(const char *name);
 
+bool tsym_differ_in_suffix_only(const char *a, const char *b);
+
 // Whether one is the other with a suffix such as ".isra.0" or a prefix such as "__libc_", or they
 // are the variants of one constructor or destructor.
 bool tsym_are_aliases(const char *a, const char *b);

@@ -100,18 +100,19 @@ static struct tsym_error *add_calls_at(struct tsym_callees *callees,
 	return NULL;
 }
 
-// The calls of a function that the linker removed have no addresses: any of them may be the one.
-static struct tsym_error *add_calls_of_removed(struct tsym_callees *callees,
-					       struct tsym_tables *tables,
-					       struct tsym_unit_calls *unit,
-					       struct tsym_symbol_name *caller)
+// Any of the caller's calls may be the one. Those of a function that the linker removed have no
+// addresses.
+static struct tsym_error *add_all_calls(struct tsym_callees *callees, struct tsym_tables *tables,
+					struct tsym_unit_calls *unit,
+					struct tsym_symbol_name *caller, bool with_tail_calls)
 {
 	if (!tsym_unit_defines(unit, caller)) {
 		uint32_t index;
 		TSYM_TRY(tsym_tables_find_removed(tables, caller->text, &index));
 		TSYM_TRY(tsym_tables_unit_calls(tables, index, unit));
 	}
-	return add_calls_of(callees, tables, unit, caller, false);
+	TSYM_TRY(add_calls_of(callees, tables, unit, caller, false));
+	return with_tail_calls ? add_calls_of(callees, tables, unit, caller, true) : NULL;
 }
 
 struct tsym_error *tsym_tables_list_callees(struct tsym_tables *tables,
@@ -121,13 +122,16 @@ struct tsym_error *tsym_tables_list_callees(struct tsym_tables *tables,
 	TSYM_SCOPED(tsym_symbol_name) caller = { request->caller };
 	struct tsym_unit_calls unit;
 	TSYM_TRY(tsym_tables_unit_calls_at(tables, request->address, &unit));
-	TSYM_TRY(add_calls_at(callees, tables, &unit, request->address + 1,
-			      request->caller ? &caller : NULL));
-
 	const struct tsym_scope *kept = tsym_unit_function_at(&unit, request->address);
-	if (request->caller && callees->list.count == 0 && !callees->has_unknown &&
-	    !(kept && tsym_unit_names(&unit, kept->name, kept->qualified_name, &caller)))
-		TSYM_TRY(add_calls_of_removed(callees, tables, &unit, &caller));
+	bool was_removed =
+		request->caller &&
+		!(kept && tsym_unit_names(&unit, kept->name, kept->qualified_name, &caller));
+	if (!request->is_anywhere)
+		TSYM_TRY(add_calls_at(callees, tables, &unit, request->address + 1,
+				      request->caller ? &caller : NULL));
+	if ((request->is_anywhere || was_removed) && callees->list.count == 0 &&
+	    !callees->has_unknown)
+		TSYM_TRY(add_all_calls(callees, tables, &unit, &caller, request->is_anywhere));
 	for (size_t i = 0; request->follows_tail_calls && i < callees->list.count; i++)
 		TSYM_TRY(tsym_tables_follow_callee(tables, callees, i));
 	return NULL;

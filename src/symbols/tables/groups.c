@@ -107,6 +107,20 @@ static void guess_from_symbols(const struct tsym_tables *tables, struct tsym_gro
 		member->is_function &= may_be_merged || tsym_is_mangled(member->name.text);
 }
 
+// Whether the unit defines the function with the code of `kept`, or with none.
+static bool is_defined_at(const struct tsym_unit_calls *unit, const struct tsym_scope *kept,
+			  const char *name)
+{
+	for (size_t i = 0; kept && i < unit->table->definition_count; i++) {
+		const struct tsym_definition *definition = &unit->table->definitions[i];
+		const char *defined = tsym_string_view_get(&unit->strings, definition->name);
+		if ((definition->start == 0 || definition->start == kept->start) && defined &&
+		    tsym_differ_in_suffix_only(defined, name))
+			return true;
+	}
+	return false;
+}
+
 // An alias has no definition of its own.
 static struct tsym_error *check_definitions(struct tsym_tables *tables, struct tsym_group *group,
 					    uint64_t start)
@@ -121,11 +135,12 @@ static struct tsym_error *check_definitions(struct tsym_tables *tables, struct t
 		return NULL;
 	}
 	TSYM_FOR_EACH (member, &group->members) {
-		if (!member->is_function || tsym_is_mangled(member->name.text))
+		if (tsym_is_mangled(member->name.text))
 			continue;
 		TSYM_TRY(tsym_tables_unit_calls_at(tables, start, &unit));
-		member->is_function =
-			maker != TSYM_MADE_BY_ASSEMBLER && tsym_unit_defines(&unit, &member->name);
+		member->is_function = maker != TSYM_MADE_BY_ASSEMBLER &&
+				      is_defined_at(&unit, tsym_unit_function_at(&unit, start),
+						    member->name.text);
 		if (member->is_function || !crosses_units || maker == TSYM_MADE_BY_ASSEMBLER)
 			continue;
 		uint32_t other;

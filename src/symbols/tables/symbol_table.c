@@ -153,15 +153,20 @@ static struct tsym_span without_version(const char *name)
 	return is_version ? tsym_span_between(name, at) : tsym_span_of(name);
 }
 
+static bool is_old_version(const struct candidate *candidate, struct tsym_span name)
+{
+	const char *version = name.data + name.size;
+	return candidate->is_old_version || (version[0] && version[1] != '@');
+}
+
 // Higher is better. Each test outweighs all those after it.
 static uint64_t merit_of(const struct candidate *candidate)
 {
 	struct tsym_span name = without_version(candidate->name);
-	const char *version = name.data + name.size;
 	uint64_t merit = candidate->size != 0;
 	merit = merit << 1 | (candidate->type != STT_NOTYPE);
 	merit = merit << 1 | (candidate->binding != STB_LOCAL);
-	merit = merit << 1 | !(candidate->is_old_version || (version[0] && version[1] != '@'));
+	merit = merit << 1 | !is_old_version(candidate, name);
 	merit = merit << 1 | !tsym_span_ends_with(name, ".localalias");
 	merit = merit << 8 | (uint8_t)~strspn(name.data, "_");
 	merit = merit << 1 | (candidate->binding != STB_WEAK);
@@ -206,13 +211,13 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 static bool may_be_merged_with(const struct candidate *other, const struct candidate *best)
 {
 	if (other->type != STT_FUNC || best->type != STT_FUNC || other->size != best->size ||
-	    other->is_old_version)
+	    is_old_version(other, without_version(other->name)) ||
+	    is_old_version(best, without_version(best->name)))
 		return false;
-	if (strcmp(other->name, best->name) == 0) // two static functions, or one in both tables
-		return other->source != best->source && other->source != TSYM_NO_ID &&
-		       best->source != TSYM_NO_ID;
-	const char *version = other->name + without_version(other->name).size;
-	return !version[0] || version[1] == '@';
+	// One name is that of two static functions, or of one that is in both tables.
+	return strcmp(other->name, best->name) != 0 ||
+	       (other->source != best->source && other->source != TSYM_NO_ID &&
+		best->source != TSYM_NO_ID);
 }
 
 // Call this after adding `best`.

@@ -13,6 +13,7 @@ KEEP void real(const char *title) BODY(5)
 #ifdef __cplusplus
 struct Shape { KEEP Shape(const char *title) BODY(6) };
 template <class T> struct Box { KEEP void open(const char *title) BODY(7) };
+template <class T> KEEP static void local(const char *title) BODY(8)
 #else
 void byname(const char *title) __attribute__((alias("real")));
 #endif
@@ -38,6 +39,8 @@ int main(int argc, char **argv)
 	Shape shape("constructor");
 	Box<int>().open("int");
 	Box<char>().open("char");
+	local<long>("long");
+	local<unsigned long>("unsigned");
 #else
 	byname("alias");
 #endif
