@@ -2,6 +2,7 @@
 #include "symbols/internal.h"
 #include "symbols/object.h"
 #include "symbols/sources/kallsyms.h"
+#include "symbols/sources/recorded.h"
 
 static struct tsym_error *open_once(struct tsym_module *module)
 {
@@ -19,9 +20,9 @@ static bool is_named_by_store(const struct tsym_module *module)
 	       !module->is_users_file;
 }
 
-struct tsym_error *tsym_module_name(struct tsym_module *module,
-				    const struct tsym_name_request *request,
-				    struct tsym_names *names)
+static struct tsym_error *name_from_files(struct tsym_module *module,
+					  const struct tsym_name_request *request,
+					  struct tsym_names *names)
 {
 	if (is_named_by_store(module)) {
 		const struct tsym_file_store *store = tsym_config_of(module)->store;
@@ -32,6 +33,14 @@ struct tsym_error *tsym_module_name(struct tsym_module *module,
 	if (module->findings.miss || !module->methods)
 		return tsym_names_miss_all(names, request, module->findings.miss);
 	return module->methods->name(module, request, names);
+}
+
+struct tsym_error *tsym_module_name(struct tsym_module *module,
+				    const struct tsym_name_request *request,
+				    struct tsym_names *names)
+{
+	TSYM_TRY(name_from_files(module, request, names));
+	return tsym_names_add_recorded(names, &module->spec, request);
 }
 
 struct tsym_error *tsym_module_check_files(struct tsym_module *module)

@@ -220,7 +220,7 @@ static struct tsym_error *take_header(struct script *script, struct tsym_span li
 
 	if (TSYM_UNLIKELY(header->columns != layout->columns))
 		script->frames_with_module = 0;
-	if (header->columns != layout->columns || layout->guessed)
+	if (header->columns != layout->columns || header->guessed != layout->guessed)
 		TSYM_TRY(tsym_script_layout_learn(layout, script->text, header));
 	script->state = AFTER_HEADER;
 	TSYM_TRY(tsym_script_sample_begin(&script->sample, header));
@@ -301,6 +301,11 @@ static struct tsym_error *take_unknown_line(struct script *script, struct tsym_s
 static struct tsym_error *take_other_line(struct script *script, struct tsym_span line,
 					  bool *is_message_ret)
 {
+	if (script->state == IN_CHAIN && has_source_indent(line) && tsym_script_is_source(line) &&
+	    is_source_line(script, line)) {
+		tsym_script_frame_add_source(&script->sample.frame, line); // it cannot be a header
+		return NULL;
+	}
 	struct tsym_script_header header;
 	tsym_script_header_parse(line, script->layout.absent, &header);
 	if (line.data[0] == '#' && !(header.columns & TSYM_SCRIPT_TIME)) {
@@ -450,6 +455,11 @@ static struct tsym_error *take_line(void *context, struct tsym_span line)
 {
 	struct script *script = context;
 	const struct tsym_script_frame *frame = &script->sample.frame;
+	if (line.size == 0 && !script->messages.is_open) {
+		tsym_callers_forget(&script->callers);
+		script->blank_lines++;
+		return NULL;
+	}
 	TSYM_TRY(take_known_line(script, line));
 	if (tsym_callers_are_read(&script->callers, script->text))
 		return learn_callers(script);
