@@ -4,6 +4,7 @@
 #include "symbols/jit/jit.h"
 
 #define MOST_ANCESTORS 64
+#define ALL_IMAGES UINT64_MAX
 
 struct tenancy {
 	uint32_t location;
@@ -18,7 +19,8 @@ struct module_state {
 	struct tsym_jit_preview *preview;
 	struct tsym_map latest; // tenancies by address
 	// Of a file:
-	bool is_examined, may_hold_jit_code;
+	bool is_examined;
+	uint64_t plain_in; // the version of an image in which no map names it, or ALL_IMAGES
 };
 
 struct tsym_jit_frames {
@@ -70,14 +72,6 @@ static struct tsym_error *preview_of(struct tsym_session *session, uint32_t modu
 	return tsym_jit_preview_update(state->preview, time, edition_ret);
 }
 
-// A perf map has no times and no tables, so there is no need to read it early.
-static bool may_have_dump(const struct tsym_session *session, uint32_t module)
-{
-	const struct tsym_process_life *life = spec_of(session, module)->life;
-	return (life && life->dump) || session->config.symbols.jit_map_count ||
-	       session->config.symbols.store;
-}
-
 // Steps from a process to its parent at the time of the fork, if that may know the memory.
 static bool step_to_parent(const struct tsym_session *session, uint32_t mapper, uint32_t *module,
 			   uint64_t *time)
@@ -94,6 +88,7 @@ struct owner {
 	struct tsym_jit_preview *preview; // NULL if no map has the code
 	uint64_t time;
 	bool is_constant;
+	bool has_any_map;
 };
 
 // The nearest process, from `module` up, whose map has the frame's address.
@@ -103,15 +98,14 @@ static struct tsym_error *find_owner(struct tsym_session *session,
 {
 	*ret = (struct owner){ .time = frame->time, .is_constant = true };
 	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
-		if (!frame->region->anonymous || may_have_dump(session, module)) {
-			struct tsym_jit_preview *preview;
-			uint32_t edition;
-			TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
-			struct tsym_jit_sighting sighting = tsym_jit_preview_look(
-				preview, frame->address, ret->time, frame->is_leaf && depth == 0);
-			ret->is_constant &= sighting.is_constant;
-			ret->preview = sighting.has_code ? preview : NULL;
-		}
+		struct tsym_jit_preview *preview;
+		uint32_t edition;
+		TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
+		struct tsym_jit_sighting sighting = tsym_jit_preview_look(
+			preview, frame->address, ret->time, frame->is_leaf && depth == 0);
+		ret->has_any_map |= edition > 0;
+		ret->is_constant &= sighting.is_constant;
+		ret->preview = sighting.has_code ? preview : NULL;
 		if (ret->preview ||
 		    !step_to_parent(session, frame->region->module, &module, &ret->time))
 			break;
@@ -137,12 +131,14 @@ static struct tsym_error *find_process(struct tsym_session *session,
 			return NULL;
 		struct module_state *file = state_of(session, region->module);
 		TSYM_TRY_ALLOC(file);
+		bool may_describe = true;
 		if (!file->is_examined)
-			TSYM_TRY(tsym_jit_may_describe(session->symbolizer, spec,
-						       &file->may_hold_jit_code));
+			TSYM_TRY(tsym_jit_may_describe(session->symbolizer, spec, &may_describe));
 		file->is_examined = true;
-		if (!file->may_hold_jit_code)
+		if (!may_describe) {
+			file->plain_in = ALL_IMAGES;
 			return NULL;
+		}
 	}
 	return tsym_machine_jit_module(session->machine, frame->pid, ret);
 }
@@ -162,17 +158,16 @@ static struct tsym_error *begin_tenancy(struct tsym_session *session,
 	return NULL;
 }
 
-struct tsym_error *tsym_session_locate_jit(struct tsym_session *session,
-					   const struct tsym_jit_frame *frame, uint32_t *ret)
+__attribute__((noinline)) static struct tsym_error *locate(struct tsym_session *session,
+							   const struct tsym_jit_frame *frame,
+							   uint32_t *ret)
 {
 	uint32_t module, edition = 0;
-	*ret = TSYM_NO_ID;
 	TSYM_TRY(find_process(session, frame, &module));
 	if (module == TSYM_NO_MODULE)
 		return NULL;
-	struct tsym_jit_preview *preview = NULL;
-	if (may_have_dump(session, module))
-		TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
+	struct tsym_jit_preview *preview;
+	TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
 	const struct module_state *state = state_of(session, module);
 	TSYM_TRY_ALLOC(state);
 
@@ -190,18 +185,31 @@ struct tsym_error *tsym_session_locate_jit(struct tsym_session *session,
 	if (!frame->region->anonymous) {
 		struct owner owner;
 		TSYM_TRY(find_owner(session, frame, module, &owner));
+		if (!owner.has_any_map)
+			session->parts->jit_frames->modules.items[frame->region->module].plain_in =
+				frame->image->version;
 		if (!owner.preview)
 			return NULL;
 	}
 	struct tenancy tenancy = { .mapper = frame->region->module,
 				   .edition = edition,
-				   .until = UINT64_MAX,
 				   .period = { frame->time, frame->time, frame->is_leaf } };
-	if (preview)
-		tenancy.until =
-			tsym_jit_preview_look(preview, frame->address, frame->time, frame->is_leaf)
-				.until;
+	tenancy.until =
+		tsym_jit_preview_look(preview, frame->address, frame->time, frame->is_leaf).until;
 	return begin_tenancy(session, frame, module, tenancy, ret);
+}
+
+struct tsym_error *tsym_session_locate_jit(struct tsym_session *session,
+					   const struct tsym_jit_frame *frame, uint32_t *ret)
+{
+	const struct tsym_jit_frames *frames = session->parts->jit_frames;
+	uint32_t id = frame->region->module;
+	uint64_t plain_in =
+		frames && id < frames->modules.count ? frames->modules.items[id].plain_in : 0;
+	*ret = TSYM_NO_ID;
+	if (TSYM_LIKELY(plain_in == ALL_IMAGES || plain_in == frame->image->version))
+		return NULL;
+	return locate(session, frame, ret);
 }
 
 struct tsym_error *tsym_session_find_jit_row(void *session, const struct tsym_jit_frame *frame,

@@ -136,6 +136,18 @@ def test_lines_follow_their_function(tmp_path, padding, bias):
     assert found[8] == "bare"
 
 
+def test_the_junk_that_v8_writes_for_a_scripts_name_is_stepped_over(tmp_path):
+    dump = JitDump(PID, padding=V8_PADDING)
+    junk = b"W\xd7\xdb\x1b\0\0\0\0\x80\xa4\xff"
+    dump.lines(BASE, [(0x40, 5, junk), (0x50, 6, b"inlined.js"), (0x60, 7, junk), (0x70, 8, junk)])
+    dump.load(BASE, 0x80, "JS:*f /my/loop.js:1:14")
+    data = started(dump.write(tmp_path / "jit-1.dump"))
+    for offset in 0, 0x10, 0x20, 0x30:
+        data.sample(PID, user=[BASE + offset], time=START + MS)
+    assert {name.split()[-1] for name in leaves(tmp_path, data, "--lines")} == \
+        {"(loop.js:5)", "(inlined.js:6)", "(loop.js:7)", "(loop.js:8)"}
+
+
 def test_v8s_offsets_into_bytecode_give_no_lines(tmp_path):
     dump = JitDump(PID, padding=V8_PADDING)
     dump.lines(BASE, [(0x40, 5, b"a.js")])
@@ -189,7 +201,7 @@ def test_a_name_in_hotspots_map_is_dropped_where_freed_code_ran(tmp_path):
     write_map(tmp_path, "".join(f"{BASE + at:#018x} {0x100:#018x} {name}\n" for at, name in rows))
     data = started()
     for period, time, offset in [(1, 1, 0x10), (2, 2, 0x410), (4, 3, 0x8010), (8, 4, 0x3F0),
-                                 (16, 500, 0x420)]:
+                                 (16, 500, 0x410)]:
         data.sample(PID, user=[BASE + offset], period=period, time=START + time * MS)
     assert leaves(tmp_path, data) == {"Interpreter": 1, "[anon]": 2 + 8, "void Far.run()": 4,
                                       "void Late.run()": 16}

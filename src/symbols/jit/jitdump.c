@@ -150,28 +150,65 @@ static bool has_bytecode_lines(const struct tsym_jit_code *code, const char *nam
 	return colon && (colon[1] == '~' || colon[1] == '^');
 }
 
-void tsym_jitdump_find_line(const struct tsym_jit_code *code,
-			    const struct tsym_jit_function *function, uint64_t address,
-			    struct tsym_named_frame *frame)
+// V8 writes a script's name from memory that it has freed, unless the string is flat. The bytes are
+// then junk, NULs among them, but their number is right. Steps over such a name and returns its
+// size, or returns 0 for a sound one. `size` is that of the last such name.
+static size_t take_junk_name(struct tsym_cursor *cur, const struct tsym_jit_function *function,
+			     uint64_t bias, size_t size, bool is_last)
 {
+	struct tsym_cursor next = *cur;
+	size_t shortest = tsym_cursor_string(&next).size;
+	if (is_last) // only padding follows
+		size = tsym_cursor_left(&next) >= CODE_ALIGNMENT || size > shortest ? size ?: 1 : 0;
+	for (size_t longer = 0; !is_last; longer++, next.pos++) {
+		struct tsym_cursor entry = next;
+		uint64_t offset = tsym_cursor_u64(&entry) - bias - function->first_start;
+		if (entry.failed || offset <= function->end - function->start) {
+			size = longer ? shortest + longer : 0;
+			break;
+		}
+	}
+	if (size && !is_last)
+		tsym_cursor_take(cur, size + 1);
+	return size;
+}
+
+// The PATH of "JS:*name PATH:LINE:COLUMN", if it has this size. Else it is empty.
+static struct tsym_span script_of(const char *name, size_t size)
+{
+	const char *end = strrchr(name, ':');
+	end = end ? memrchr(name, ':', (size_t)(end - name)) : NULL;
+	if (!end || (size_t)(end - name) <= size || end[-1 - (ptrdiff_t)size] != ' ')
+		return (struct tsym_span){ 0 };
+	return (struct tsym_span){ end - size, size };
+}
+
+struct tsym_jit_line tsym_jitdump_find_line(const struct tsym_jit_code *code,
+					    const struct tsym_jit_function *function,
+					    uint64_t address)
+{
+	struct tsym_jit_line found = { 0 }, line = { 0 };
 	if (has_bytecode_lines(code, function->name))
-		return;
+		return found;
 	uint64_t wanted = address - function->start, best = 0;
 	struct tsym_cursor cur = tsym_cursor_over(function->lines, code->big_endian);
-	const char *file = NULL;
+	size_t junk = 0;
 	for (uint64_t left = tsym_cursor_u64(&cur); left && !cur.failed; left--) {
 		uint64_t offset = tsym_cursor_u64(&cur) - code->line_bias - function->first_start;
-		uint32_t line = tsym_cursor_u32(&cur);
+		line.number = tsym_cursor_u32(&cur);
 		tsym_cursor_u32(&cur); // the column
-		struct tsym_span name = tsym_cursor_string(&cur);
-		if (!cur.failed && !tsym_span_is(name, SAME_FILE))
-			file = name.data;
-		if (cur.failed || offset > wanted || offset < best)
-			continue;
-		best = offset;
-		frame->file = file;
-		frame->line = line;
+		if (code->is_from_v8)
+			junk = take_junk_name(&cur, function, code->line_bias, junk, left == 1);
+		struct tsym_span file =
+			junk ? script_of(function->name, junk) : tsym_cursor_string(&cur);
+		if (!file.data || !tsym_span_is(file, SAME_FILE))
+			line.file = file;
+		if (!cur.failed && offset <= wanted && offset >= best) {
+			best = offset;
+			found = line;
+		}
 	}
+	return found;
 }
 
 // The specification puts .eh_frame_hdr first, but perf and the runtimes put it last.

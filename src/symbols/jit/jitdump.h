@@ -3,16 +3,19 @@
 
 #include "dwarf/cfi_row.h"
 #include "symbols/jit/code.h"
-#include "symbols/names.h"
 
 bool tsym_jitdump_has_magic(struct tsym_span bytes);
 // Reads `code->dump`, up to its first incomplete record.
 TSYM_CHECK struct tsym_error *tsym_jitdump_read(struct tsym_jit_code *code);
 
-// Sets the file and the line of `frame`, if the function has one for `address`.
-void tsym_jitdump_find_line(const struct tsym_jit_code *code,
-			    const struct tsym_jit_function *function, uint64_t address,
-			    struct tsym_named_frame *frame);
+struct tsym_jit_line {
+	struct tsym_span file; // empty if the line is not known
+	uint32_t number;
+};
+
+struct tsym_jit_line tsym_jitdump_find_line(const struct tsym_jit_code *code,
+					    const struct tsym_jit_function *function,
+					    uint64_t address);
 
 TSYM_CHECK struct tsym_error *tsym_jitdump_find_row(const struct tsym_jit_code *code,
 						    const struct tsym_jit_function *function,

@@ -32,7 +32,7 @@ struct tsym_error *tsym_jit_has_code(struct tsym_module *module, uint64_t addres
 	return NULL;
 }
 
-static struct tsym_error *answer_one(const struct tsym_jit_source *source,
+static struct tsym_error *answer_one(struct tsym_jit_source *source,
 				     const struct tsym_name_request *request, size_t index,
 				     struct tsym_names *names)
 {
@@ -45,8 +45,15 @@ static struct tsym_error *answer_one(const struct tsym_jit_source *source,
 		return NULL;
 
 	struct tsym_named_frame frame = { .function = match.function->name };
+	struct tsym_jit_line line = { 0 };
 	if (request->lines && !match.has_rivals)
-		tsym_jitdump_find_line(source->code, match.function, answer->address, &frame);
+		line = tsym_jitdump_find_line(source->code, match.function, answer->address);
+	if (line.file.size) {
+		uint32_t id;
+		TSYM_TRY_ALLOC(tsym_intern_add(&source->files, line.file, &id));
+		frame.file = tsym_intern_get(&source->files, id).data;
+		frame.line = line.number;
+	}
 	tsym_answer_begin(answer, names, match.function->start);
 	return tsym_answer_add(answer, names, frame);
 }

@@ -2,11 +2,17 @@
 
 #include "base/number.h"
 #include "base/search.h"
+#include "base/sort.h"
 
 #define HOTSPOT_NUMBER_WIDTH 18 // "0x" and 16 digits
 // Freed code reached some way beyond where it was sampled, and ran for a while after.
 #define FREED_REACH 4096
-#define FREED_LINGER (50 * TSYM_MILLISECOND)
+#define FREED_LINGER (150 * TSYM_MILLISECOND)
+// While at least this much of the code that begins to run is such code, it reached much farther.
+#define CHURN_SHARE 10 // one in this many
+#define CHURN_LEAST 3
+#define CHURN_WINDOW (250 * TSYM_MILLISECOND)
+#define CHURN_REACH 65536
 
 static struct tsym_error *parse_line(void *context, struct tsym_span line, bool *understood)
 {
@@ -40,57 +46,85 @@ static bool is_permanent(const char *name)
 }
 
 // Code that ran where the map lists none has been freed since.
-struct freed_code {
-	uint64_t start;
-	uint64_t last_seen;
+struct evidence {
+	TSYM_VECTOR(struct tsym_keyed) freed; // the address, and when it was last sampled
+	// Of all leaves, in order: when it was first sampled, and how many before it were freed.
+	TSYM_VECTOR(struct tsym_keyed) history;
 };
 
-struct freed_list {
-	struct freed_code *items;
-	size_t count;
-};
-
-// When freed code was last seen in or around `function`, or 0.
-static uint64_t last_freed_near(const struct freed_list *freed,
-				const struct tsym_jit_function *function)
+static void evidence_deinit(struct evidence *evidence)
 {
-	uint64_t last = 0;
-	size_t first = TSYM_PARTITION_POINT(i, freed->count,
-					    freed->items[i].start + FREED_REACH < function->start);
-	for (size_t i = first; i < freed->count; i++) {
-		if (freed->items[i].start >= function->end + FREED_REACH)
-			break;
-		last = TSYM_MAX(last, freed->items[i].last_seen);
+	TSYM_VECTOR_DEINIT(&evidence->freed);
+	TSYM_VECTOR_DEINIT(&evidence->history);
+}
+
+static struct tsym_error *gather(const struct tsym_name_request *request,
+				 const struct tsym_names *names, struct evidence *evidence)
+{
+	for (size_t i = 0; i < request->count; i++) {
+		const struct tsym_period *period = &request->periods[i];
+		if (!period->is_leaf)
+			continue;
+		bool is_freed = names->answers.items[i].miss == TSYM_MISS_NO_SYMBOL;
+		struct tsym_keyed place = { request->addresses[i], period->last };
+		struct tsym_keyed debut = { period->first, is_freed };
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&evidence->history, debut) &&
+			       (!is_freed || TSYM_VECTOR_PUSH(&evidence->freed, place)));
 	}
-	return last;
+	TSYM_TRY_ALLOC(tsym_sort_keyed(evidence->history.items, evidence->history.count) &&
+		       TSYM_VECTOR_PUSH(&evidence->history, (struct tsym_keyed){ UINT64_MAX }));
+	uint64_t before = 0;
+	TSYM_FOR_EACH (leaf, &evidence->history) {
+		before += leaf->value;
+		leaf->value = before - leaf->value;
+	}
+	return NULL;
+}
+
+static bool is_churning(const struct evidence *evidence, uint64_t time)
+{
+	const struct tsym_keyed *leaves = evidence->history.items;
+	size_t count = evidence->history.count - 1;
+	size_t first = TSYM_PARTITION_POINT(i, count, leaves[i].key + CHURN_WINDOW < time);
+	size_t end = TSYM_PARTITION_POINT(i, count, leaves[i].key <= time + CHURN_WINDOW);
+	uint64_t freed = leaves[end].value - leaves[first].value;
+	return freed >= CHURN_LEAST && freed * CHURN_SHARE >= end - first;
+}
+
+// Until when freed code may have lain in the place of `function`, or 0.
+static uint64_t freed_until(const struct evidence *evidence,
+			    const struct tsym_jit_function *function, uint64_t reach)
+{
+	const struct tsym_keyed *freed = evidence->freed.items;
+	size_t count = evidence->freed.count;
+	size_t first = TSYM_PARTITION_POINT(i, count, freed[i].key + reach < function->start);
+	uint64_t until = 0;
+	for (size_t i = first; i < count && freed[i].key < function->end + reach; i++)
+		until = TSYM_MAX(until, freed[i].value + FREED_LINGER);
+	return until;
 }
 
 struct tsym_error *tsym_perf_map_drop_disproved(const struct tsym_jit_code *code,
 						const struct tsym_name_request *request,
 						struct tsym_names *names)
 {
-	TSYM_AUTO_FREE struct freed_code *items = calloc(request->count + 1, sizeof(*items));
-	TSYM_TRY_ALLOC(items);
-	struct freed_list freed = { items };
-	for (size_t i = 0; i < request->count; i++) {
-		const struct tsym_period *period = &request->periods[i];
-		if (period->is_leaf && names->answers.items[i].miss == TSYM_MISS_NO_SYMBOL)
-			items[freed.count++] =
-				(struct freed_code){ request->addresses[i], period->last };
-	}
-
+	TSYM_SCOPED(evidence) evidence = { 0 };
+	TSYM_TRY(gather(request, names, &evidence));
 	const struct tsym_jit_function *previous = NULL;
-	uint64_t freed_at = 0;
-	for (size_t i = 0; i < request->count && freed.count; i++) {
+	uint64_t near = 0, far = 0;
+	for (size_t i = 0; i < request->count && evidence.freed.count; i++) {
 		struct tsym_answer *answer = &names->answers.items[i];
 		const struct tsym_jit_function *function =
 			tsym_jit_code_match(code, answer->address, TSYM_JIT_ANY_TIME).function;
 		if (answer->miss || is_permanent(function->name))
 			continue;
-		if (function != previous)
-			freed_at = last_freed_near(&freed, function);
+		if (function != previous) {
+			near = freed_until(&evidence, function, FREED_REACH);
+			far = freed_until(&evidence, function, CHURN_REACH);
+		}
 		previous = function;
-		if (freed_at && request->periods[i].first <= freed_at + FREED_LINGER)
+		uint64_t first = request->periods[i].first;
+		if (first < near || (first < far && is_churning(&evidence, first)))
 			*answer = (struct tsym_answer){ .miss = TSYM_MISS_AMBIGUOUS,
 							.address = answer->address };
 	}

@@ -16,6 +16,7 @@ struct tsym_jit_preview {
 	// The last is the current one. Steps of the unwinder point into the earlier ones' files.
 	TSYM_VECTOR(struct tsym_jit_source) sources;
 	uint64_t next_check, interval;
+	uint64_t first_time, era_end;
 };
 
 struct tsym_error *tsym_jit_preview_create(struct tsym_symbolizer *symbolizer,
@@ -80,6 +81,17 @@ struct tsym_error *tsym_jit_preview_update(struct tsym_jit_preview *preview, uin
 	return NULL;
 }
 
+// A map of one moment may turn out to be wrong for an address's early samples and right for its
+// later ones. Eras keep those apart, and grow so that there are few.
+static uint64_t end_of_era(struct tsym_jit_preview *preview, uint64_t time)
+{
+	preview->first_time = preview->first_time ?: time;
+	if (time >= preview->era_end)
+		preview->era_end =
+			time + TSYM_MAX((uint64_t)CHECK_INTERVAL, (time - preview->first_time) / 2);
+	return preview->era_end;
+}
+
 struct tsym_jit_sighting tsym_jit_preview_look(struct tsym_jit_preview *preview, uint64_t address,
 					       uint64_t time, bool is_leaf)
 {
@@ -91,8 +103,10 @@ struct tsym_jit_sighting tsym_jit_preview_look(struct tsym_jit_preview *preview,
 		tsym_jit_clock_observe(&source->clock, source->code, address, time);
 	struct tsym_jit_match match = tsym_jit_clock_match(&source->clock, source->code, address,
 							   time, time, &sighting.until);
+	if (source->code->is_one_moment)
+		sighting.until = end_of_era(preview, time);
 	sighting.has_code = match.function;
-	sighting.is_constant = match.count == (size_t)sighting.has_code;
+	sighting.is_constant = !source->code->has_times || match.count == (size_t)sighting.has_code;
 	return sighting;
 }
 

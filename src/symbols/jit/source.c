@@ -176,6 +176,7 @@ void tsym_jit_source_deinit(struct tsym_jit_source *source)
 {
 	tsym_jit_code_destroy(source->code);
 	tsym_jit_code_destroy(source->passed_over);
+	tsym_intern_deinit(&source->files);
 	free(source->path);
 }
 

@@ -66,7 +66,7 @@ public class Churn {
 			thread.join();
 			System.gc();
 			System.gc();
-			Thread.sleep(100);
+			Thread.sleep(200);
 		}
 		System.out.println(ProcessHandle.current().pid());
 	}
