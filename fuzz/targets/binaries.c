@@ -4,11 +4,14 @@
 #include "dwarf/cfi_file.h"
 #include "naming.h"
 #include "symbols/answers.h"
+#include "symbols/call_instruction.h"
 #include "symbols/sources/go_table.h"
 #include "targets/targets.h"
+#include "unwind/linkage.h"
 
 #define STACK_ADDRESS 0x7000
 #define STACK_WORDS 32
+#define CODE_SIZE 64
 
 // Symbols, notes, relocations, packed sections, MiniDebugInfo and the PLT.
 struct tsym_error *fuzz_elf(struct tsym_span input)
@@ -79,6 +82,28 @@ static void run_programs(const struct tsym_cfi *cfi, const struct fuzz_addresses
 	}
 }
 
+// What the check of a frame-pointer chain reads beside the tables.
+static struct tsym_error *follow_branches(const struct tsym_elf *elf,
+					  const struct fuzz_addresses *addresses)
+{
+	if (!elf->is_64 || (elf->machine != EM_X86_64 && elf->machine != EM_AARCH64))
+		return NULL;
+	enum tsym_arch arch = elf->machine == EM_X86_64 ? TSYM_ARCH_X86_64 : TSYM_ARCH_ARM64;
+	TSYM_SCOPED(tsym_linkage) linkage = { 0 };
+	for (size_t i = 0; i < addresses->count; i++) {
+		uint64_t address = addresses->items[i];
+		struct tsym_span code = tsym_span_head(tsym_elf_bytes_at(elf, address), CODE_SIZE);
+		struct tsym_branch branch = { .to = tsym_call_in_file(elf, address) };
+		tsym_next_branch(arch, code, address, &(size_t){ 0 }, &branch);
+		struct tsym_link link;
+		uint64_t slot = tsym_slot_of_stub(elf, branch.to.target) ?: branch.to.target;
+		TSYM_TRY(tsym_linkage_slot(&linkage, elf, slot, &link));
+		TSYM_TRY(tsym_linkage_export(&linkage, elf, link.name ?: "main", &link));
+	}
+	tsym_needs_library(elf, "libc.so.6");
+	return tsym_find_function_symbol(elf, "main", &(struct tsym_function_range){ 0 });
+}
+
 struct tsym_error *fuzz_cfi(struct tsym_span input)
 {
 	TSYM_AUTO(tsym_elf) elf = NULL;
@@ -88,6 +113,7 @@ struct tsym_error *fuzz_cfi(struct tsym_span input)
 	TSYM_SCOPED(tsym_cfi) debug_frame = { 0 };
 	TSYM_TRY(tsym_cfi_open_eh_frame(&eh_frame, elf));
 	run_programs(&eh_frame, &addresses);
+	TSYM_TRY(follow_branches(elf, &addresses));
 	TSYM_TRY(tsym_cfi_open_debug_frame(&debug_frame, elf));
 	run_programs(&debug_frame, &addresses);
 	return NULL;
