@@ -21,6 +21,9 @@ static void destroy_module(struct tsym_code_module *module)
 {
 	if (!module)
 		return;
+	const struct tsym_elf *elf = module->steps.binary;
+	if (elf) // naming has no use for the code's pages
+		tsym_mapped_file_release(&elf->file, elf->bytes);
 	tsym_module_steps_deinit(&module->steps);
 	tsym_linkage_deinit(&module->linkage);
 	tsym_map_deinit(&module->functions);
@@ -137,14 +140,28 @@ struct tsym_error *tsym_read_branches(struct tsym_code_function *function)
 	return NULL;
 }
 
-struct tsym_error *tsym_main_of(struct tsym_code_module *module, struct tsym_function_range *ret)
+static struct tsym_error *seek_main(struct tsym_code_module *module)
 {
 	struct tsym_elf *elf = module->steps.binary, *debug = NULL;
-	if (!module->has_sought_main && elf && elf->entry) { // most libraries have no entry point
-		if (!tsym_elf_find_section_of_type(elf, SHT_SYMTAB))
-			TSYM_TRY(tsym_module_debug_file(module->steps.module, &debug));
-		TSYM_TRY(tsym_find_function_symbol(debug ? debug : elf, "main", &module->main));
-	}
+	if (!elf || !elf->entry) // as in most libraries
+		return NULL;
+	if (tsym_elf_find_section_of_type(elf, SHT_SYMTAB))
+		return tsym_find_function_symbol(elf, "main", &module->main);
+
+	struct tsym_link link;
+	TSYM_TRY(tsym_linkage_export(&module->linkage, elf, "main", &link));
+	if (link.address)
+		return tsym_module_steps_function(&module->steps, link.address, &module->main);
+	TSYM_TRY(tsym_linkage_export(&module->linkage, elf, "__libc_start_main", &link));
+	if (!link.address)
+		TSYM_TRY(tsym_module_debug_file(module->steps.module, &debug));
+	return debug ? tsym_find_function_symbol(debug, "main", &module->main) : NULL;
+}
+
+struct tsym_error *tsym_main_of(struct tsym_code_module *module, struct tsym_function_range *ret)
+{
+	if (!module->has_sought_main)
+		TSYM_TRY(seek_main(module));
 	module->has_sought_main = true;
 	*ret = module->main;
 	return NULL;

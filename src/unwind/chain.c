@@ -333,22 +333,20 @@ static struct tsym_error *add_insertion(struct tsym_chain_checker *checker,
 	return NULL;
 }
 
-// What belongs between the frame at `index` and the next. A scrap of a chain gets a brief search.
+// What belongs between the frame at `index` and the next.
 static struct tsym_error *find_insertion(struct tsym_chain_checker *checker, struct chain chain,
-					 size_t index, bool is_brief, struct insertion *ret)
+					 size_t index, struct insertion *ret)
 {
 	uint32_t inner = chain.locations[index], outer = chain.locations[index + 1];
-	uint64_t frames = (uint64_t)is_brief << 63 | (uint64_t)inner << 32 | outer;
+	uint64_t frames = (uint64_t)inner << 32 | outer;
 	uint32_t id = tsym_map_get(&checker->by_frames, frames);
 	if (id == TSYM_NO_ID) {
 		struct tsym_skipping_step step = { .inner_flags =
 							   facts_of(checker, chain, index)->flags };
-		step.is_brief = is_brief;
 		struct tsym_code_address place;
 		TSYM_TRY(find_place(checker, inner, &place));
 		TSYM_TRY(tsym_call_graph_function(&checker->graph, place, &step.inner));
-		uint64_t functions =
-			(uint64_t)is_brief << 63 | (uint64_t)step.inner->id << 32 | outer;
+		uint64_t functions = (uint64_t)step.inner->id << 32 | outer;
 		id = tsym_map_get(&checker->by_function, functions);
 		if (id == TSYM_NO_ID) {
 			id = (uint32_t)checker->insertions.count;
@@ -398,11 +396,15 @@ static struct tsym_error *mend(struct tsym_chain_checker *checker, struct chain 
 		    (i == 0 && chain->has_first_caller))
 			continue;
 
-		struct insertion insertion = { 0 };
+		struct insertion insertion = { TSYM_NO_ID, TSYM_NO_ID };
 		bool is_weak = i + 1 >= to_root && chain->count - i <= CONVINCING_FRAMES;
 		bool is_doubtful = is_weak && use == TSYM_FP_FREE;
-		if (!is_doubtful)
-			TSYM_TRY(find_insertion(checker, *chain, i, is_weak, &insertion));
+		// A scrap of a chain in code without frame pointers is not worth a search.
+		if (!is_weak || (!is_doubtful &&
+				 facts_of(checker, *chain, i + 1)->frame_pointer == TSYM_FP_OWN))
+			TSYM_TRY(find_insertion(checker, *chain, i, &insertion));
+		else if (!is_doubtful)
+			TSYM_TRY(add_gap(checker, &insertion.gap));
 		if (is_doubtful || insertion.hides_all) {
 			chain->count = i + 1;
 			break;

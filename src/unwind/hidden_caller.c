@@ -265,8 +265,6 @@ static struct tsym_error *weigh_call(struct search *search, struct part part,
 					  call->branch.address + call->branch.size - 1 };
 	bool reaches, has_record;
 	search->has_calls |= part.owner == search->parts[0].function;
-	if (search->step->is_brief && !call->link.name)
-		depth = 0;
 	TSYM_TRY(reaches_inner(search, site.module, call, depth, &reaches));
 	if (!reaches && (call->link.name || call->link.address))
 		return NULL;
@@ -301,7 +299,7 @@ static struct tsym_error *weigh_calls(struct search *search, int depth)
 
 static bool has_one_site(const struct search *search)
 {
-	return search->site_count == 1 && !search->indirect_caller && !search->step->is_brief;
+	return search->site_count == 1 && !search->indirect_caller;
 }
 
 static struct tsym_code_address start_of(const struct tsym_code_function *function)

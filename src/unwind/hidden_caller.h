@@ -16,7 +16,6 @@ struct tsym_skipping_step {
 	struct tsym_code_function *inner; // has no frame record
 	unsigned inner_flags;		  // enum tsym_step_flag
 	struct tsym_code_address outer;	  // the next return address
-	bool is_brief; // reads no callees of the same module, and so misses their tail calls
 };
 
 TSYM_CHECK struct tsym_error *tsym_find_hidden_caller(struct tsym_call_graph *graph,

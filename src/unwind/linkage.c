@@ -179,9 +179,7 @@ bool tsym_has_dynamic_name(const struct tsym_elf *elf, const char *name)
 struct tsym_error *tsym_find_function_symbol(const struct tsym_elf *elf, const char *name,
 					     struct tsym_function_range *ret)
 {
-	struct tsym_elf_section *section =
-		tsym_elf_find_section_of_type(elf, SHT_SYMTAB)
-			?: tsym_elf_find_section_of_type(elf, SHT_DYNSYM);
+	struct tsym_elf_section *section = tsym_elf_find_section_of_type(elf, SHT_SYMTAB);
 	struct tsym_elf_symbols symbols = { 0 };
 	TSYM_TRY(ignore_damage(tsym_elf_symbols_open(elf, section, &symbols)));
 	for (size_t i = symbols.count; i-- > 0;) { // local symbols come first

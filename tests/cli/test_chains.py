@@ -77,6 +77,14 @@ def test_arm64_chains_are_mended_without_the_link_register(tmp_path, flags):
     assert {stack[1] for stack in stacks} == {"_start"}
 
 
+def test_a_c_library_with_frame_pointers_does_not_make_a_chain_whole(tmp_path):
+    """glibc keeps them on arm64, so the chains of a program without any still reach _start."""
+    capture = Capture(tmp_path, "aarch64", "aarch64-linux-gnu-gcc", source="leaves.c")
+    stacks = [stack for stack in fold("--no-inline", capture.write_chains())
+              if stack[-1] in ("direct", "calls_a_jumper", "calls_a_library")]
+    assert stacks and {stack[1:-1] for stack in stacks} == {(TRUNCATED,)}
+
+
 @on_x86_64
 def test_a_chain_goes_on_through_a_signal(tmp_path):
     capture = Capture(tmp_path, "x86_64", "gcc", *FRAME_POINTERS)
