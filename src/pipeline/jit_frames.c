@@ -1,5 +1,7 @@
 #include "pipeline/jit_frames.h"
 
+#include <assert.h>
+
 #include "pipeline/parts.h"
 #include "symbols/jit/jit.h"
 
@@ -98,8 +100,8 @@ static struct tsym_error *find_owner(struct tsym_session *session,
 {
 	*ret = (struct owner){ .time = frame->time, .is_constant = true };
 	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
-		struct tsym_jit_preview *preview;
-		uint32_t edition;
+		struct tsym_jit_preview *preview = NULL;
+		uint32_t edition = 0;
 		TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
 		struct tsym_jit_sighting sighting = tsym_jit_preview_look(
 			preview, frame->address, ret->time, frame->is_leaf && depth == 0);
@@ -166,12 +168,13 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_session *
 	TSYM_TRY(find_process(session, frame, &module));
 	if (module == TSYM_NO_MODULE)
 		return NULL;
-	struct tsym_jit_preview *preview;
+	struct tsym_jit_preview *preview = NULL;
 	TSYM_TRY(preview_of(session, module, frame->time, &edition, &preview));
 	const struct module_state *state = state_of(session, module);
 	TSYM_TRY_ALLOC(state);
 
 	uint32_t known = tsym_map_get(&state->latest, frame->address);
+	assert(known == TSYM_NO_ID || session->parts->jit_frames->tenancies.items);
 	struct tenancy *last =
 		known == TSYM_NO_ID ? NULL : &session->parts->jit_frames->tenancies.items[known];
 	if (last && frame->time < last->until && last->edition == edition &&

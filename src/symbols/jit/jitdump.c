@@ -112,6 +112,7 @@ static struct tsym_error *read_record(struct reader *reader, struct tsym_cursor 
 
 static struct tsym_error *read_header(struct tsym_jit_code *code, struct tsym_cursor *cur)
 {
+	bool has_magic = tsym_jitdump_has_magic(code->dump.bytes);
 	code->big_endian = cur->big_endian = tsym_cursor_u32(cur) == __builtin_bswap32(MAGIC);
 	tsym_cursor_u32(cur); // the version
 	uint32_t size = tsym_cursor_u32(cur);
@@ -121,7 +122,7 @@ static struct tsym_error *read_header(struct tsym_jit_code *code, struct tsym_cu
 	tsym_cursor_u64(cur); // a time, which V8 and Python take from another clock
 	code->has_times = !(tsym_cursor_u64(cur) & FLAG_ARCH_TIMESTAMP);
 	tsym_cursor_seek(cur, size);
-	if (cur->failed || size < HEADER_SIZE || !tsym_jitdump_has_magic(code->dump.bytes))
+	if (cur->failed || size < HEADER_SIZE || !has_magic)
 		return tsym_error_input("%s: not a jitdump file", code->dump.path);
 	return NULL;
 }
@@ -218,7 +219,7 @@ static struct tsym_span eh_frame_of(const struct tsym_jit_code *code, struct tsy
 	uint64_t size = tsym_cursor_u64(&cur), header_size = tsym_cursor_u64(&cur);
 	tsym_cursor_u64(&cur); // how much of it is mapped
 	struct tsym_span data = tsym_cursor_span(&cur, size);
-	if (!data.data || header_size > size)
+	if (data.size == 0 || header_size > size)
 		return (struct tsym_span){ 0 };
 	bool is_header_first = tsym_span_starts_with(data, TABLE_HEADER_START);
 	return (struct tsym_span){ data.data + (is_header_first ? header_size : 0),

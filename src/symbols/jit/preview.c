@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <elf.h>
 #include <unistd.h>
 
@@ -44,6 +45,7 @@ void tsym_jit_preview_destroy(struct tsym_jit_preview *preview)
 static struct tsym_jit_source *current(const struct tsym_jit_preview *preview)
 {
 	size_t count = preview->sources.count;
+	assert(count == 0 || preview->sources.items);
 	return count ? &preview->sources.items[count - 1] : NULL;
 }
 
