@@ -1,8 +1,10 @@
 """Downloads, from servers that the tests start on the loopback interface."""
 
 import contextlib
+import http.server
 import socket
 import subprocess
+import threading
 import time
 import urllib.request
 
@@ -91,8 +93,59 @@ def test_nothing_connects_unless_asked(missing_files, silent_server, tmp_path):
 def test_a_silent_server_costs_one_timeout(missing_files, silent_server, tmp_path):
     env = environment(silent_server.getsockname()[1], tmp_path, DEBUGINFOD_TIMEOUT="1")
     named = Named(missing_files, "--debuginfod", env=env)
-    assert named.warnings.count("timed out after 1 s") == 1
+    assert named.warnings.count("timed out") == 1
     assert len(requests_to(silent_server) - {b""}) == 1
+
+
+def test_a_retry_after_a_timeout_asks_again(missing_files, silent_server, tmp_path):
+    env = environment(silent_server.getsockname()[1], tmp_path, DEBUGINFOD_TIMEOUT="1")
+    Named(missing_files, "--debuginfod", env=env)
+    assert requests_to(silent_server) - {b""}
+    assert not list((tmp_path / "cache").glob("*/*"))
+    assert "timed out" in Named(missing_files, "--debuginfod", env=env).warnings
+
+
+@contextlib.contextmanager
+def answering(status, delay=0):
+    """Yields a port and the paths that were asked for. The first answer is delayed."""
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            time.sleep(0 if asked else delay)
+            asked.append(self.path)
+            self.send_error(status)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield server.server_port, asked
+        finally:
+            server.shutdown()
+
+
+def test_a_file_over_the_size_limit_does_not_stop_the_others(missing_files, tmp_path):
+    with answering(406) as (port, asked):
+        env = environment(port, tmp_path, DEBUGINFOD_MAXSIZE="1")
+        warnings = Named(missing_files, "--debuginfod", env=env).warnings
+    assert len({path.split("/")[2] for path in asked}) == 4
+    assert "lib3.so, which is larger than DEBUGINFOD_MAXSIZE" in warnings
+    assert "gave up" not in warnings
+
+
+def test_a_negative_timeout_outlasts_the_default(missing_files, tmp_path):
+    with answering(404, delay=11.5) as (port, asked):
+        env = environment(port, tmp_path, DEBUGINFOD_TIMEOUT="-1")
+        assert "timed out" not in Named(missing_files, "--debuginfod", env=env).warnings
+    assert len({path.split("/")[2] for path in asked}) == 4
+
+
+def test_a_dummy_library_is_reported(missing_files, silent_server, tmp_path):
+    names = "begin end find_executable find_debuginfo set_progressfn set_user_data".split()
+    tool("gcc", "-shared", "-xc", "-", "-o", tmp_path / "libdebuginfod.so.1",
+         input="".join(f"void *debuginfod_{name}(void) {{ return 0; }}" for name in names))
+    env = environment(silent_server.getsockname()[1], tmp_path, LD_LIBRARY_PATH=tmp_path)
+    assert "is a dummy" in Named(missing_files, "--debuginfod", env=env).warnings
 
 
 def test_the_option_without_a_server_is_reported(missing_files):

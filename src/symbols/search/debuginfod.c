@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/format.h"
-#include "base/number.h"
 
 #define LIBRARY_NAME "libdebuginfod.so.1"
 #define DEFAULT_PATIENCE_SECONDS 10
@@ -26,6 +26,7 @@ struct download {
 	uint64_t patience; // seconds; 0 is endless
 	double last_progress_time;
 	long last_progress;
+	bool was_cancelled;
 };
 
 static double seconds_now(void)
@@ -54,7 +55,8 @@ static int on_progress(debuginfod_client *client, long done, long total)
 	}
 	tsym_report_progress(download->reporter, download->activity,
 			     (uint64_t)download->last_progress, total > 0 ? (uint64_t)total : 0);
-	return has_stalled(download);
+	download->was_cancelled = has_stalled(download);
+	return download->was_cancelled;
 }
 
 static struct tsym_error *start_session(struct tsym_debuginfod_session **ret)
@@ -79,10 +81,75 @@ static struct tsym_error *start_session(struct tsym_debuginfod_session **ret)
 	    !session->find_executable || !session->find_debuginfo)
 		return tsym_error_usage(LIBRARY_NAME " is too old");
 
-	TSYM_TRY_ALLOC(session->client = begin());
+	errno = 0;
+	session->client = begin();
+	TSYM_TRY_ALLOC(session->client || errno != ENOMEM);
+	if (!session->client)
+		return tsym_error_usage(
+			LIBRARY_NAME
+			" is a dummy that cannot download; install a full build of it");
 	watch(session->client, on_progress);
 	*ret = TSYM_MOVE(session);
 	return NULL;
+}
+
+// As in the library, zero or less is endless.
+static uint64_t patience_in_seconds(void)
+{
+	const char *text = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
+	char *end = NULL;
+	long seconds = text ? strtol(text, &end, 10) : 0;
+	return end == text ? DEFAULT_PATIENCE_SECONDS : (uint64_t)TSYM_MAX(seconds, 0);
+}
+
+char *tsym_debuginfod_cache_folder(void)
+{
+	const char *chosen = getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR);
+	if (chosen && *chosen)
+		return strdup(chosen);
+	const char *home = getenv("HOME") ?: "", *caches = getenv("XDG_CACHE_HOME");
+	TSYM_AUTO_FREE char *former = tsym_format("%s/.debuginfod_client_cache", home);
+	if (!former || access(former, F_OK) == 0)
+		return TSYM_MOVE(former);
+	return caches && *caches ? tsym_format("%s/debuginfod_client", caches)
+				 : tsym_format("%s/.cache/debuginfod_client", home);
+}
+
+// Some versions of the library, such as 0.188, record a cancelled download as an empty file. That
+// says "no server has it" to every client, and for ten minutes they would not ask.
+static struct tsym_error *forget_miss(const struct tsym_file_key *key)
+{
+	TSYM_AUTO_FREE char *folder = tsym_debuginfod_cache_folder();
+	TSYM_TRY_ALLOC(folder);
+	TSYM_AUTO_FREE char *path =
+		tsym_format("%s/%s/%s", folder, tsym_build_id_hex(&key->build_id).text,
+			    key->role == TSYM_FILE_BINARY ? "executable" : "debuginfo");
+	TSYM_TRY_ALLOC(path);
+	struct stat status;
+	if (lstat(path, &status) == 0 && status.st_size == 0)
+		unlink(path);
+	return NULL;
+}
+
+static struct tsym_error *explain_failure(struct tsym_debuginfod *debuginfod,
+					  const struct tsym_file_key *key,
+					  const struct download *download, int number)
+{
+	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	if (download->was_cancelled) {
+		TSYM_TRY(forget_miss(key));
+		return tsym_error_input("%s: timed out after %ju s (set %s to wait longer)", urls,
+					(uintmax_t)download->patience, DEBUGINFOD_TIMEOUT_ENV_VAR);
+	}
+	if (number == ETIME) // by the library's own limits
+		return tsym_error_input(
+			"%s: timed out (set %s or DEBUGINFOD_MAXTIME to wait longer)", urls,
+			DEBUGINFOD_TIMEOUT_ENV_VAR);
+	if (number != EFBIG)
+		return tsym_error_system(number, "%s", urls);
+	tsym_warn(debuginfod->warnings, TSYM_TOPIC_OPTIONS,
+		  "not %s, which is larger than DEBUGINFOD_MAXSIZE", download->activity);
+	return tsym_error_system(ENOENT, "%s: within DEBUGINFOD_MAXSIZE", urls);
 }
 
 static struct tsym_error *download_file(struct tsym_debuginfod *debuginfod,
@@ -96,10 +163,8 @@ static struct tsym_error *download_file(struct tsym_debuginfod *debuginfod,
 	TSYM_TRY_ALLOC(activity);
 	struct download download = { .reporter = debuginfod->reporter,
 				     .activity = activity,
+				     .patience = patience_in_seconds(),
 				     .last_progress_time = seconds_now() };
-	if (!tsym_parse_decimal(tsym_span_of(getenv(DEBUGINFOD_TIMEOUT_ENV_VAR)),
-				&download.patience))
-		download.patience = DEFAULT_PATIENCE_SECONDS;
 
 	session->set_user_data(session->client, &download);
 	int result = (is_binary ? session->find_executable : session->find_debuginfo)(
@@ -109,11 +174,7 @@ static struct tsym_error *download_file(struct tsym_debuginfod *debuginfod,
 		close(result);
 		return NULL;
 	}
-	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	if (has_stalled(&download))
-		return tsym_error_input("%s: timed out after %ju s (set %s to wait longer)", urls,
-					(uintmax_t)download.patience, DEBUGINFOD_TIMEOUT_ENV_VAR);
-	return tsym_error_system(-result, "%s", urls);
+	return explain_failure(debuginfod, key, &download, -result);
 }
 
 static struct tsym_error *fetch(struct tsym_debuginfod *debuginfod, const struct tsym_file_key *key,
