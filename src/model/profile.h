@@ -109,6 +109,8 @@ struct tsym_profile {
 	uint64_t recorded_samples;	// of all events, before any choice or filter
 	struct tsym_loss loss;
 
+	struct tsym_late_truncation *late_truncations; // a list
+
 	struct tsym_profile_index *index;
 };
 
@@ -193,6 +195,12 @@ typedef struct tsym_error *tsym_row_rewriter(void *context, struct tsym_row_key 
 // totals.
 TSYM_CHECK struct tsym_error *tsym_profile_rewrite_rows(struct tsym_profile *profile,
 							tsym_row_rewriter *rewrite, void *context);
+
+// Says that all stacks of this event and thread lack outer frames, which an input may show only
+// after it has given them. tsym_profile_apply_truncations() marks their rows, once all are added.
+TSYM_CHECK struct tsym_error *tsym_profile_truncate_later(struct tsym_profile *profile,
+							  uint32_t event, uint32_t thread);
+TSYM_CHECK struct tsym_error *tsym_profile_apply_truncations(struct tsym_profile *profile);
 
 // Followed by a NUL, and valid as long as the profile.
 static inline struct tsym_span tsym_profile_string(const struct tsym_profile *profile, uint32_t id)

@@ -201,3 +201,36 @@ struct tsym_error *tsym_profile_rewrite_rows(struct tsym_profile *profile,
 	renumber_moments(profile, new_rows);
 	return NULL;
 }
+
+struct tsym_late_truncation {
+	uint64_t event_and_thread;
+	struct tsym_late_truncation *next;
+};
+
+struct tsym_error *tsym_profile_truncate_later(struct tsym_profile *profile, uint32_t event,
+					       uint32_t thread)
+{
+	struct tsym_late_truncation *late = tsym_arena_alloc(&profile->index->arena, sizeof(*late));
+	TSYM_TRY_ALLOC(late);
+	*late = (struct tsym_late_truncation){ (uint64_t)event << 32 | thread,
+					       profile->late_truncations };
+	profile->late_truncations = late;
+	return NULL;
+}
+
+static struct tsym_error *truncate_row(void *truncations, struct tsym_row_key *key)
+{
+	if (key->truncation == TSYM_TRUNCATION_NONE &&
+	    tsym_map_get(truncations, (uint64_t)key->event << 32 | key->thread) != TSYM_NO_ID)
+		key->truncation = TSYM_TRUNCATION_IN_INPUT;
+	return NULL;
+}
+
+struct tsym_error *tsym_profile_apply_truncations(struct tsym_profile *profile)
+{
+	TSYM_SCOPED(tsym_map) keys = { 0 };
+	for (const struct tsym_late_truncation *late = profile->late_truncations; late;
+	     late = late->next)
+		TSYM_TRY_ALLOC(tsym_map_put(&keys, late->event_and_thread, 0));
+	return keys.count ? tsym_profile_rewrite_rows(profile, truncate_row, &keys) : NULL;
+}

@@ -150,6 +150,7 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	TSYM_TRY(tsym_sample_queue_flush(collector->queue));
 	if (session->profile->rows.count == 0)
 		return explain_no_samples(collector);
+	TSYM_TRY(tsym_profile_apply_truncations(session->profile));
 	TSYM_TRY(tsym_selection_apply(&session->config.selection, session->profile,
 				      session->config.reporter));
 	TSYM_TRY(tsym_session_check_chains(session));

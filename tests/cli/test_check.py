@@ -95,6 +95,7 @@ def test_adapter_names_a_pie_from_its_load_address(tmp_path):
 
     base = int((KERNEL / "pie.maps").read_text().split("-")[0], 16)
     dump = state_dump("22:13:20.000000000", {"vpid": 15999}, (base, APP_PATH))
+    dump = dump.replace(" host ", " synthetic ")
     parse_callstack("--user", shutil.copy(PIE, tmp_path), *CHAIN,
                     text=dump + (KERNEL / "pie.bt2.txt").read_text())
 

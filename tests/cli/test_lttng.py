@@ -123,11 +123,16 @@ def test_a_trace_of_this_boot_is_named_from_the_running_kernel(tmp_path):
 def test_a_kernel_trace_takes_load_addresses_from_a_ust_trace(kernel, tmp_path):
     base = int((KERNEL / "pie.maps").read_text().split("-")[0], 16)
     ust = tmp_path / "ust.txt"
-    ust.write_text(state_dump("22:13:20.000000000", {"vpid": 15999}, (base, APP_PATH)))
+    dump = state_dump("22:13:20.000000000", {"vpid": 15999}, (base, APP_PATH))
+    ust.write_text(dump)  # of another host
+    assert "main" not in run("fold", *ROOTED, KERNEL / kernel, ust, **UTC).stdout
+
+    dump = dump.replace(" host ", " synthetic ")
+    ust.write_text(dump)
     stacks = fold(*ROOTED, "--kallsyms", KALLSYMS, KERNEL / kernel, ust, **UTC)
     assert any(stack[-7:] == CHAINS[0] + SYSCALL for stack in stacks)
 
-    ust.write_text(state_dump("22:13:22.000000000", {"vpid": 15999}, (base, APP_PATH)))
+    ust.write_text(dump.replace("22:13:20", "22:13:22"))
     assert "main" not in run("fold", *ROOTED, KERNEL / kernel, ust, **UTC).stdout
 
 

@@ -181,6 +181,14 @@ def test_an_exit_with_no_entry_is_reported_and_later_stacks_are_marked(app):
     assert "with no entry in the trace: 1" in done.stderr
 
 
+def test_stacks_before_an_exit_with_no_entry_are_marked_in_that_thread_only(app):
+    other = {**TASK, "vtid": 8}
+    lines = (START, enter(2, app["fct_b"]), leave(5, app["fct_b"]), probe(5, app["fct_a"] + 4),
+             enter(6, app["main"], other), leave(7, app["main"], other), leave(9, app["fct_a"]))
+    assert folded(*lines) == {("app", "[truncated]", "fct_b"): 3, ("app", "main"): 1}
+    assert folded(*lines, options=["--event", "my:probe"]) == {("app", "fct_a"): 1}
+
+
 @pytest.mark.parametrize("prefix", ["WARNING:", "[warning]"])
 def test_stacks_do_not_span_discarded_events(app, prefix):
     gap = (f"{prefix} Tracer discarded 12 events between [10:00:00.000000003] and "

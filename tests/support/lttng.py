@@ -1,6 +1,7 @@
 """LTTng traces for tests: Babeltrace's text, small CTF traces, and a private session daemon."""
 
 import contextlib
+import json
 import os
 import pwd
 import signal
@@ -51,10 +52,10 @@ def state_dump(when, context, *objects):
             + event(when, "lttng_ust_statedump:end", context))
 
 
-def write_kernel_trace(folder, packets, boot_id=None):
+def write_kernel_trace(folder, packets, boot_id=None, env='hostname = "synthetic";'):
     """Writes CTF with both callstack contexts. Each packet is (discarded so far, events), and
     each event is (nanoseconds, kernel stack, user stack) of process 7."""
-    metadata = (KERNEL / "pie" / "metadata").read_text()
+    metadata = (KERNEL / "pie" / "metadata").read_text().replace('hostname = "synthetic";', env)
     if boot_id:
         metadata = metadata.replace("clock {", f'clock {{\n\tuuid = "{boot_id}";')
         metadata = metadata.replace("env {", f'env {{\n\tkernel_release = "{os.uname().release}";')
@@ -73,6 +74,51 @@ def write_kernel_trace(folder, packets, boot_id=None):
             bits = 8 * (len(header) + struct.calcsize("<6QI") + len(body))
             stream.write(header + struct.pack("<6QI", events[0][0], events[-1][0], bits, bits,
                                               number, discarded, 0) + body)
+    return folder
+
+
+def write_ctf_2(folder, events, in_packets):
+    """Writes the (name, payload) events of process 7 as CTF 2. A payload holds numbers, strings
+    and bytes. LTTng writes its metadata in packets."""
+    def integer(*roles):
+        return {"type": "fixed-length-unsigned-integer", "length": 64,
+                "byte-order": "little-endian", **({"roles": roles} if roles else {})}
+
+    def structure(**members):
+        return {"type": "structure", "member-classes": [{"name": name, "field-class": kind}
+                                                        for name, kind in members.items()]}
+
+    def field(value):
+        if isinstance(value, str):
+            return {"type": "null-terminated-string"}, value.encode() + b"\0"
+        if isinstance(value, bytes):
+            return {"type": "static-length-blob", "length": len(value)}, value
+        return integer(), struct.pack("<Q", value)
+
+    fragments = [
+        {"type": "preamble", "version": 2},
+        {"type": "trace-class", "environment": {"hostname": "host", "vpid": 7, "procname": "app"}},
+        {"type": "clock-class", "id": "monotonic", "name": "monotonic", "frequency": 10**9,
+         "origin": "unix-epoch", "uid": "11111111-2222-4333-8444-555555555555"},
+        {"type": "data-stream-class", "default-clock-class-id": "monotonic",
+         "event-record-common-context-field-class": structure(vtid=integer()),
+         "event-record-header-field-class": structure(
+             id=integer("event-record-class-id"), time=integer("default-clock-timestamp"))}]
+    stream = b""
+    for number, (name, payload) in enumerate(events):
+        fields = {key: field(value) for key, value in payload.items()}
+        fragments.append({"type": "event-record-class", "id": number, "name": name,
+                          "payload-field-class": structure(**{
+                              key: kind for key, (kind, _) in fields.items()})})
+        stream += struct.pack("<3Q", number, 10 * (number + 1), 7)
+        stream += b"".join(data for _, data in fields.values())
+    metadata = "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments).encode()
+    if in_packets:
+        bits = 8 * (44 + len(metadata))
+        metadata = struct.pack("<I16x3I3x2B3xI", 0x75D11D57, 0, bits, bits, 2, 0, 8 * 44) + metadata
+    folder.mkdir()
+    (folder / "metadata").write_bytes(metadata)
+    (folder / "channel0_0").write_bytes(stream)
     return folder
 
 

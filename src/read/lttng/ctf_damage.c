@@ -11,6 +11,7 @@
 #include "base/temporary.h"
 
 #define METADATA_SIZES_OFFSET 24
+#define METADATA_MAJOR_OFFSET 35
 #define METADATA_HEADER_SIZE 37
 #define INDEX_ENTRY_SIZE_OFFSET 12
 #define INDEX_ENTRY_START_SIZE 16 // a packet's offset and its size in bits
@@ -23,16 +24,20 @@ static struct tsym_error *map_member(const char *trace, const char *name,
 	return tsym_file_map(path, ret);
 }
 
-static struct tsym_error *inspect_metadata(const char *trace)
+static struct tsym_error *inspect_metadata(const char *trace, bool *is_ctf_2_ret)
 {
 	TSYM_SCOPED(tsym_mapped_file) file = { 0 };
 	TSYM_TRY(map_member(trace, "metadata", &file));
 	struct tsym_cursor cur = tsym_cursor_over(file.bytes, false);
 	uint32_t magic = tsym_cursor_u32(&cur);
+	*is_ctf_2_ret = tsym_span_starts_with(file.bytes, "\x1e"); // a sequence of JSON texts
 	cur.big_endian = magic != TSYM_CTF_METADATA_MAGIC;
 	if (cur.big_endian && magic != __builtin_bswap32(TSYM_CTF_METADATA_MAGIC))
 		return NULL; // plain text
 
+	struct tsym_cursor version = cur;
+	tsym_cursor_seek(&version, METADATA_MAJOR_OFFSET);
+	*is_ctf_2_ret = tsym_cursor_u8(&version) == 2;
 	for (uint64_t start = 0, size; start < cur.size; start += size) {
 		tsym_cursor_seek(&cur, start + METADATA_SIZES_OFFSET);
 		uint64_t content = tsym_cursor_u32(&cur) / 8;
@@ -105,19 +110,21 @@ static struct tsym_error *visit_members(const char *trace, member_visitor *visit
 }
 
 // The library opens the streams itself.
-static struct tsym_error *count_as_read(void *total, const struct member *member)
+static struct tsym_error *count_as_read(void *context, const struct member *member)
 {
-	*(uint64_t *)total += member->size;
+	struct tsym_ctf_summary *summary = context;
+	summary->size += member->size;
+	summary->file_count++;
 	TSYM_AUTO_FREE char *path = tsym_format("%s/%s", member->trace, member->name);
 	TSYM_TRY_ALLOC(path);
 	return tsym_reads_note(path, member->status);
 }
 
-struct tsym_error *tsym_ctf_inspect(const char *trace, uint64_t *size_ret)
+struct tsym_error *tsym_ctf_inspect(const char *trace, struct tsym_ctf_summary *ret)
 {
-	*size_ret = 0;
-	TSYM_TRY(inspect_metadata(trace));
-	return visit_members(trace, count_as_read, size_ret);
+	*ret = (struct tsym_ctf_summary){ 0 };
+	TSYM_TRY(inspect_metadata(trace, &ret->is_ctf_2));
+	return visit_members(trace, count_as_read, ret);
 }
 
 static struct tsym_error *keep_member(void *context, const struct member *member)

@@ -7,8 +7,13 @@
 
 #define TSYM_CTF_METADATA_MAGIC 0x75d11d57
 
-// Fails for a trace that must not reach the library. Gives the size of its files.
-TSYM_CHECK struct tsym_error *tsym_ctf_inspect(const char *trace, uint64_t *size_ret);
+struct tsym_ctf_summary {
+	uint64_t size, file_count;
+	bool is_ctf_2;
+};
+
+// Fails for a trace that must not reach the library.
+TSYM_CHECK struct tsym_error *tsym_ctf_inspect(const char *trace, struct tsym_ctf_summary *ret);
 
 // A temporary trace: links to the files of another, and copies of the whole packets of those
 // streams that are cut off.

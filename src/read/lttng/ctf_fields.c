@@ -57,6 +57,20 @@ static void put_string(struct tsym_buffer *out, const char *text)
 	tsym_put_char(out, '"');
 }
 
+static bool is_blob(const struct tsym_ctf_library *bt, const bt_field *field)
+{
+	return bt->field_get_class_type(field) & TSYM_CTF_BLOB_TYPE;
+}
+
+static void put_blob(const struct tsym_ctf_library *bt, struct tsym_buffer *out,
+		     const bt_field *blob)
+{
+	tsym_put_char(out, '{');
+	for (uint64_t i = 0; i < bt->field_blob_get_length(blob); i++)
+		tsym_put_format(out, " %02x", bt->field_blob_get_data_const(blob)[i]);
+	tsym_put_text(out, " }");
+}
+
 static void put_value(const struct tsym_ctf_library *bt, struct tsym_buffer *out,
 		      const bt_field *field, int depth);
 
@@ -100,6 +114,8 @@ static void put_value(const struct tsym_ctf_library *bt, struct tsym_buffer *out
 		tsym_put_format(out, "%g", bt->field_real_single_precision_get_value(field));
 	else if (is_a(bt, field, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
 		tsym_put_format(out, "%g", bt->field_real_double_precision_get_value(field));
+	else if (is_blob(bt, field))
+		put_blob(bt, out, field);
 	else if (may_nest && is_a(bt, field, BT_FIELD_CLASS_TYPE_ARRAY))
 		put_array(bt, out, field, depth + 1);
 	else if (may_nest && is_a(bt, field, BT_FIELD_CLASS_TYPE_STRUCTURE))
@@ -127,6 +143,16 @@ static struct tsym_error *copy_array(const struct tsym_ctf_library *bt, const bt
 	return NULL;
 }
 
+static struct tsym_error *copy_blob(const struct tsym_ctf_library *bt, const bt_field *blob,
+				    struct tsym_lttng_numbers *numbers)
+{
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(
+		numbers, TSYM_MIN(bt->field_blob_get_length(blob), TSYM_BUILD_ID_MAX)));
+	for (size_t i = 0; i < numbers->count; i++)
+		numbers->items[i] = bt->field_blob_get_data_const(blob)[i];
+	return NULL;
+}
+
 static struct tsym_error *copy_field(const struct tsym_ctf_library *bt, const bt_field *source,
 				     enum tsym_lttng_field field, struct tsym_lttng_event *event,
 				     struct tsym_lttng_fields *fields)
@@ -138,6 +164,8 @@ static struct tsym_error *copy_field(const struct tsym_ctf_library *bt, const bt
 			value.text = tsym_span_of(bt->field_string_get_value(source));
 		else if (array && is_a(bt, source, BT_FIELD_CLASS_TYPE_ARRAY))
 			TSYM_TRY(copy_array(bt, source, array));
+		else if (field == TSYM_LTTNG_BUILD_ID && is_blob(bt, source))
+			TSYM_TRY(copy_blob(bt, source, array));
 		else
 			return NULL;
 	}

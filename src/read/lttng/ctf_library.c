@@ -53,6 +53,12 @@ struct tsym_error *tsym_ctf_library_load(struct tsym_ctf_library *bt)
 		memcpy((char *)bt + functions[i].offset, &function, sizeof(function));
 	}
 
+	bt->clock_class_get_uid = dlsym(bt->handle, "bt_clock_class_get_uid");
+	bt->field_blob_get_data_const = dlsym(bt->handle, "bt_field_blob_get_data_const");
+	bt->field_blob_get_length = dlsym(bt->handle, "bt_field_blob_get_length");
+	bt->reads_ctf_2 = bt->get_maximal_mip_version() >= 1 && bt->clock_class_get_uid &&
+			  bt->field_blob_get_data_const && bt->field_blob_get_length;
+
 	bt->logging_set_global_level(BT_LOGGING_LEVEL_NONE);
 	bt->ctf_plugin = find_plugin(bt, "ctf");
 	bt->utils_plugin = find_plugin(bt, "utils");

@@ -40,6 +40,7 @@
 	X(field_string_get_value) \
 	X(field_structure_borrow_member_field_by_index_const) \
 	X(field_variant_borrow_selected_option_field_const) \
+	X(get_maximal_mip_version) \
 	X(graph_add_filter_component) \
 	X(graph_add_simple_sink_component) \
 	X(graph_add_source_component) \
@@ -77,11 +78,15 @@
 	X(value_array_append_string_element) \
 	X(value_get_type) \
 	X(value_integer_signed_get) \
+	X(value_integer_unsigned_get) \
 	X(value_map_create) \
 	X(value_map_insert_empty_array_entry) \
 	X(value_put_ref) \
 	X(value_string_get)
 // clang-format on
+
+// BT_FIELD_CLASS_TYPE_BLOB of version 2.1, which need not be the one that we are built with.
+#define TSYM_CTF_BLOB_TYPE (UINT64_C(1) << 29)
 
 // A zeroed one is not loaded. Each function has its own name, without "bt_".
 struct tsym_ctf_library {
@@ -91,6 +96,12 @@ struct tsym_ctf_library {
 	const bt_component_class_filter *muxer;
 #define TSYM_DECLARE_CTF_FUNCTION(name) __typeof__(&bt_##name) name;
 	TSYM_CTF_FUNCTIONS(TSYM_DECLARE_CTF_FUNCTION)
+
+	// From version 2.1, for CTF 2. They are all set if `reads_ctf_2` is.
+	bool reads_ctf_2;
+	const char *(*clock_class_get_uid)(const bt_clock_class *clock);
+	const uint8_t *(*field_blob_get_data_const)(const bt_field *field);
+	uint64_t (*field_blob_get_length)(const bt_field *field);
 };
 
 // Does nothing the second time.

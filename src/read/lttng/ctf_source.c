@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "base/format.h"
@@ -9,7 +10,7 @@
 #include "read/lttng/ctf_fields.h"
 #include "read/lttng/ctf_search.h"
 
-#define UUID_SIZE 16
+#define MOST_OPEN_FILES 1024 // which also bounds the memory of the library
 #define LONGEST_BOOT_ID 64
 // A batch is 15 messages. But for an array, the library first makes as many fields as its length
 // says, which in a damaged event can be billions.
@@ -24,6 +25,7 @@ struct ctf_source {
 	const struct tsym_ctf_library *bt;
 	char *path;
 	char *subject; // of guarded calls
+	struct tsym_ctf_summary summary;
 	unsigned seconds_to_open;
 	struct tsym_ctf_remains *remains; // if set, it is read in place of `path`
 	bt_graph *graph;
@@ -83,7 +85,7 @@ static bool connect_graph(struct ctf_source *ctf)
 	const bt_component_source *reader;
 	const bt_component_filter *muxer;
 	const bt_component_sink *sink;
-	ctf->graph = bt->graph_create(0);
+	ctf->graph = bt->graph_create(ctf->summary.is_ctf_2); // the version of its message protocol
 	if (!ctf->graph || !add_reader(ctf, &reader) ||
 	    bt->graph_add_filter_component(ctf->graph, bt->muxer, "muxer", NULL,
 					   BT_LOGGING_LEVEL_NONE, &muxer) != 0 ||
@@ -116,20 +118,41 @@ static bool build_graph(struct ctf_source *ctf)
 	return built;
 }
 
-// The kernel tracer gives its clock the boot ID as a UUID.
-static bool is_this_boot(bt_uuid uuid)
+static struct tsym_lttng_boot parse_boot(struct tsym_span uuid)
+{
+	struct tsym_lttng_boot boot;
+	for (size_t i = 0; i < sizeof(boot.bytes); i++) {
+		uint64_t byte;
+		tsym_span_take_prefix(&uuid, "-");
+		if (!tsym_parse_hex(tsym_span_head(uuid, 2), &byte))
+			return (struct tsym_lttng_boot){ 0 };
+		boot.bytes[i] = (uint8_t)byte;
+		uuid = tsym_span_skip(uuid, 2);
+	}
+	return boot;
+}
+
+// The library aborts if it is asked for what the other version of CTF has.
+static struct tsym_lttng_boot boot_of(const struct ctf_source *ctf, const bt_stream *stream)
+{
+	const struct tsym_ctf_library *bt = ctf->bt;
+	const bt_clock_class *clock = bt->stream_class_borrow_default_clock_class_const(
+		bt->stream_borrow_class_const(stream));
+	if (clock && ctf->summary.is_ctf_2)
+		return parse_boot(tsym_span_of(bt->clock_class_get_uid(clock)));
+	struct tsym_lttng_boot boot = { 0 };
+	if (clock && bt->clock_class_get_uuid(clock))
+		memcpy(boot.bytes, bt->clock_class_get_uuid(clock), sizeof(boot.bytes));
+	return boot;
+}
+
+static bool is_this_boot(const struct tsym_lttng_boot *boot)
 {
 	char space[LONGEST_BOOT_ID];
-	struct tsym_span boot_id =
+	struct tsym_span id =
 		tsym_file_peek("/proc/sys/kernel/random/boot_id", space, sizeof(space));
-	for (int i = 0; i < UUID_SIZE; i++) {
-		uint64_t byte;
-		tsym_span_take_prefix(&boot_id, "-");
-		if (!tsym_parse_hex(tsym_span_head(boot_id, 2), &byte) || byte != uuid[i])
-			return false;
-		boot_id = tsym_span_skip(boot_id, 2);
-	}
-	return true;
+	struct tsym_lttng_boot running = parse_boot(id);
+	return id.size && memcmp(boot, &running, sizeof(running)) == 0;
 }
 
 // The value of the trace's environment with this name and type, or NULL.
@@ -141,26 +164,40 @@ static const bt_value *find_setting(const struct tsym_ctf_library *bt, const bt_
 	return value && bt->value_get_type(value) == type ? value : NULL;
 }
 
+static const char *find_text(const struct tsym_ctf_library *bt, const bt_stream *stream,
+			     const char *name)
+{
+	const bt_value *value = find_setting(bt, stream, name, BT_VALUE_TYPE_STRING);
+	return value ? bt->value_string_get(value) : NULL;
+}
+
+// Returns 0 if there is none.
+static uint64_t find_number(const struct tsym_ctf_library *bt, const bt_stream *stream,
+			    const char *name)
+{
+	const bt_value *value = find_setting(bt, stream, name, BT_VALUE_TYPE_SIGNED_INTEGER);
+	if (value)
+		return (uint64_t)bt->value_integer_signed_get(value);
+	value = find_setting(bt, stream, name, BT_VALUE_TYPE_UNSIGNED_INTEGER);
+	return value ? bt->value_integer_unsigned_get(value) : 0;
+}
+
 static void learn_environment(struct ctf_source *ctf, const bt_stream *stream)
 {
 	const struct tsym_ctf_library *bt = ctf->bt;
-	const bt_value *pid = find_setting(bt, stream, "vpid", BT_VALUE_TYPE_SIGNED_INTEGER);
-	const bt_value *program = find_setting(bt, stream, "procname", BT_VALUE_TYPE_STRING);
-	if (pid && program) {
-		struct tsym_lttng_value owner = { (uint64_t)bt->value_integer_signed_get(pid),
-						  tsym_span_of(bt->value_string_get(program)) };
+	struct tsym_lttng_value owner = { find_number(bt, stream, "vpid"),
+					  tsym_span_of(find_text(bt, stream, "procname")) };
+	if (owner.number && owner.text.size) {
 		tsym_lttng_set(&ctf->owner, TSYM_LTTNG_VPID, owner);
 		tsym_lttng_set(&ctf->owner, TSYM_LTTNG_PROCNAME, owner);
+		ctf->base.own_pid = (uint32_t)owner.number;
 	}
-
-	const bt_value *release = find_setting(bt, stream, "kernel_release", BT_VALUE_TYPE_STRING);
-	if (!release || ctf->base.kernel_release)
+	ctf->base.event.host_name = tsym_span_of(find_text(bt, stream, "hostname"));
+	ctf->base.boot = boot_of(ctf, stream);
+	if (ctf->base.kernel_release)
 		return;
-	ctf->base.kernel_release = bt->value_string_get(release);
-	const bt_clock_class *clock = bt->stream_class_borrow_default_clock_class_const(
-		bt->stream_borrow_class_const(stream));
-	bt_uuid uuid = clock ? bt->clock_class_get_uuid(clock) : NULL;
-	ctf->base.is_of_this_boot = uuid && is_this_boot(uuid);
+	ctf->base.kernel_release = find_text(bt, stream, "kernel_release");
+	ctf->base.is_of_this_boot = ctf->base.kernel_release && is_this_boot(&ctf->base.boot);
 }
 
 static uint64_t time_of(const struct tsym_ctf_library *bt, const bt_clock_snapshot *snapshot)
@@ -287,9 +324,13 @@ static void destroy(struct tsym_lttng_source *source)
 
 static struct tsym_error *start_reading(struct ctf_source *ctf)
 {
-	uint64_t size;
-	TSYM_TRY(tsym_ctf_inspect(ctf->path, &size));
-	ctf->seconds_to_open = SECONDS_FOR_BATCH + (unsigned)(size / BYTES_OPENED_PER_SECOND);
+	TSYM_TRY(tsym_ctf_inspect(ctf->path, &ctf->summary));
+	if (ctf->summary.is_ctf_2 && !ctf->bt->reads_ctf_2)
+		return tsym_error_input(
+			"the trace is CTF 2, which needs libbabeltrace2 2.1 or later; install "
+			"that, or record with `lttng create --trace-format=ctf-1.8`");
+	ctf->seconds_to_open =
+		SECONDS_FOR_BATCH + (unsigned)(ctf->summary.size / BYTES_OPENED_PER_SECOND);
 	ctf->subject = tsym_format("%s: libbabeltrace2", ctf->path);
 	TSYM_TRY_ALLOC(ctf->subject);
 	if (build_graph(ctf))
@@ -315,11 +356,20 @@ static struct tsym_error *start_reading(struct ctf_source *ctf)
 	return NULL;
 }
 
+// Most of the process's files are left for the trace that is being opened, and for naming.
+static bool has_spare_files(const struct tsym_ctf_shared *shared)
+{
+	struct rlimit limit = { MOST_OPEN_FILES };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return shared->open_files < TSYM_MIN(limit.rlim_cur / 4, MOST_OPEN_FILES);
+}
+
 // Takes `*path`.
 static struct tsym_error *open_trace(const struct tsym_reading *reading,
-				     const struct tsym_ctf_library *bt, char **path,
+				     struct tsym_ctf_shared *shared, char **path,
 				     struct tsym_lttng_sources *sources)
 {
+	const struct tsym_ctf_library *bt = &shared->library;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(sources, 1));
 	struct ctf_source *ctf = malloc(sizeof(*ctf));
 	TSYM_TRY_ALLOC(ctf);
@@ -336,12 +386,21 @@ static struct tsym_error *open_trace(const struct tsym_reading *reading,
 		destroy(&ctf->base);
 		return err;
 	}
-	sources->items[sources->count++] = &ctf->base;
-	return NULL;
+	struct tsym_lttng_source *source = &ctf->base;
+	if (has_spare_files(shared))
+		shared->open_files += ctf->summary.file_count;
+	else
+		err = tsym_lttng_spool_add(&shared->spool, &source);
+	if (err)
+		destroy(source);
+	else
+		sources->items[sources->count++] = source;
+	return err;
 }
 
 struct tsym_error *tsym_lttng_open_ctf(const struct tsym_reading *reading,
-				       const struct tsym_input *input, struct tsym_ctf_library *bt,
+				       const struct tsym_input *input,
+				       struct tsym_ctf_shared *shared,
 				       struct tsym_lttng_sources *sources)
 {
 	TSYM_SCOPED(tsym_ctf_paths) traces = { 0 };
@@ -350,13 +409,13 @@ struct tsym_error *tsym_lttng_open_ctf(const struct tsym_reading *reading,
 		return tsym_error_input("%s: no CTF metadata file is in it or below it",
 					input->name);
 	tsym_report_guard(reading->reporter, "libbabeltrace2", SECONDS_TO_LOAD);
-	struct tsym_error *load_error = tsym_ctf_library_load(bt);
+	struct tsym_error *load_error = tsym_ctf_library_load(&shared->library);
 	tsym_report_guard(reading->reporter, NULL, 0);
 	TSYM_TRY(load_error);
 
 	size_t failures = 0;
 	TSYM_FOR_EACH (path, &traces) {
-		struct tsym_error *err = open_trace(reading, bt, path, sources);
+		struct tsym_error *err = open_trace(reading, shared, path, sources);
 		if (!err)
 			continue;
 		if (err->code != TSYM_ERROR_INPUT || ++failures == traces.count)
@@ -366,6 +425,12 @@ struct tsym_error *tsym_lttng_open_ctf(const struct tsym_reading *reading,
 		tsym_error_destroy(err);
 	}
 	return NULL;
+}
+
+void tsym_ctf_shared_deinit(struct tsym_ctf_shared *shared)
+{
+	tsym_lttng_spool_deinit(&shared->spool);
+	tsym_ctf_library_deinit(&shared->library);
 }
 
 enum tsym_match tsym_lttng_probe_ctf(const struct tsym_probe *head)

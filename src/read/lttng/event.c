@@ -35,6 +35,7 @@ static const struct tsym_span field_names[TSYM_LTTNG_OTHER_FIELD] = {
 	[TSYM_LTTNG_CHILD_TID] = NAME("child_tid"),
 	[TSYM_LTTNG_PPID] = NAME("ppid"),
 	[TSYM_LTTNG_NAME] = NAME("name"),
+	[TSYM_LTTNG_PID_NS] = NAME("pid_ns"),
 };
 
 enum tsym_lttng_field tsym_lttng_field_named(struct tsym_span name)

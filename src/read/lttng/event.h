@@ -39,6 +39,7 @@ enum tsym_lttng_field {
 	TSYM_LTTNG_CHILD_TID,
 	TSYM_LTTNG_PPID,
 	TSYM_LTTNG_NAME,
+	TSYM_LTTNG_PID_NS, // a context, which stands here so that a dump shows it
 	TSYM_LTTNG_OTHER_FIELD,
 };
 
@@ -65,7 +66,8 @@ struct tsym_lttng_gap {
 
 struct tsym_lttng_event {
 	uint64_t time;
-	bool is_gap; // then only `gap` follows
+	struct tsym_span host_name; // empty if unknown
+	bool is_gap;		    // then only `gap` follows
 	struct tsym_lttng_gap gap;
 
 	struct tsym_span name;
@@ -107,6 +109,11 @@ static inline void tsym_lttng_set(struct tsym_lttng_fields *fields, enum tsym_lt
 	fields->values[field] = value;
 }
 
+// LTTng gives its clock the boot ID as a UUID. All zeros if unknown.
+struct tsym_lttng_boot {
+	uint8_t bytes[16];
+};
+
 // A text file or one CTF trace. Each kind embeds this.
 struct tsym_lttng_source {
 	// Replaces `event`, or sets `has_ended`.
@@ -120,6 +127,16 @@ struct tsym_lttng_source {
 
 	const char *kernel_release; // NULL if unknown
 	bool is_of_this_boot;	    // the kernel that it traced is still running here
+	struct tsym_lttng_boot boot;
+	uint32_t own_pid; // if it is the trace of one process, or 0
+	bool has_begun;
+	// Not 0 if another such trace has that PID at the same time. It is unique among the
+	// sources.
+	uint32_t namesake;
+
+	// Kept by tsym_lttng_ids_find_host().
+	uint32_t host;
+	struct tsym_span known_host_name;
 };
 
 struct tsym_lttng_sources {

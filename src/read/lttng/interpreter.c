@@ -90,7 +90,8 @@ static struct tsym_record sample_record(const struct step *step)
 	struct tsym_record record = step->origin;
 	record.type = TSYM_RECORD_SAMPLE;
 	record.sample = (struct tsym_sample){ .weight = 1, .count = 1 };
-	if (record.pid == TSYM_NO_PID || record.tid == TSYM_NO_PID) // then no record names it
+	if (tsym_lttng_is_anonymous(record.pid) ||
+	    record.tid == TSYM_NO_PID) // then no record names it
 		record.sample.thread_name =
 			tsym_lttng_get(&step->event->context, TSYM_LTTNG_PROCNAME).text;
 	return record;
@@ -115,7 +116,6 @@ static struct tsym_error *emit_event(struct step *step, struct tsym_record *reco
 
 static struct tsym_error *map_kernel(struct step *step)
 {
-	step->interpreter->has_mapped_kernel = true;
 	struct tsym_record record = tsym_record_of(TSYM_RECORD_MAP);
 	record.time = step->origin.time;
 	record.mapping.executable = true;
@@ -129,6 +129,28 @@ static struct tsym_error *map_kernel(struct step *step)
 		.kernel_release = step->source->kernel_release,
 	};
 	return tsym_emit(&step->reading->sink, &record);
+}
+
+static void note_kernel(struct tsym_lttng_interpreter *interpreter, uint32_t host)
+{
+	interpreter->has_several_kernels |=
+		interpreter->kernel != TSYM_NO_ID && interpreter->kernel != host;
+	interpreter->kernel = host;
+}
+
+// A list of kernel symbols does not say whose it is. Of several kernels, only the running one is
+// named.
+static struct tsym_error *choose_kernel(struct step *step, enum tsym_frame_kind *ret)
+{
+	struct tsym_lttng_interpreter *interpreter = step->interpreter;
+	note_kernel(interpreter, tsym_lttng_ids_kernel(&interpreter->tasks.ids, step->source));
+	if (interpreter->has_several_kernels && !step->source->is_of_this_boot) {
+		*ret = TSYM_FRAME_USER; // where nothing is mapped at such addresses
+		return NULL;
+	}
+	bool is_mapped = interpreter->has_mapped_kernel;
+	interpreter->has_mapped_kernel = true;
+	return is_mapped ? NULL : map_kernel(step);
 }
 
 // `frames` has room. The tracer ends a stack that filled its array with a word of all ones.
@@ -153,15 +175,16 @@ static struct tsym_error *emit_context_stack(struct step *step)
 {
 	struct tsym_lttng_interpreter *interpreter = step->interpreter;
 	const struct tsym_lttng_event *event = step->event;
-	if (event->kernel_stack.count && !interpreter->has_mapped_kernel)
-		TSYM_TRY(map_kernel(step));
+	enum tsym_frame_kind kernel_kind = TSYM_FRAME_KERNEL;
+	if (event->kernel_stack.count)
+		TSYM_TRY(choose_kernel(step, &kernel_kind));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(
 		&interpreter->frames, event->kernel_stack.count + event->user_stack.count + 1));
 
 	struct tsym_frame *frames = interpreter->frames.items;
 	struct tsym_record record = sample_record(step);
 	record.sample.frames = frames;
-	append_stack(&record.sample, frames, &event->kernel_stack, TSYM_FRAME_KERNEL);
+	append_stack(&record.sample, frames, &event->kernel_stack, kernel_kind);
 	append_stack(&record.sample, frames, &event->user_stack, TSYM_FRAME_USER);
 	// The ip context is where the tracepoint's probe returns to.
 	uint64_t ip = tsym_lttng_get(&event->context, TSYM_LTTNG_IP).number;
@@ -213,6 +236,11 @@ static struct tsym_error *describe_call(struct step *step, const struct tsym_ltt
 	return emit_event(step, &record);
 }
 
+static uint64_t pair(int32_t high, int32_t low)
+{
+	return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
+}
+
 static struct tsym_error *follow_call(struct step *step)
 {
 	struct tsym_lttng_interpreter *interpreter = step->interpreter;
@@ -234,7 +262,10 @@ static struct tsym_error *follow_call(struct step *step)
 	if (is_entry) {
 		TSYM_TRY_ALLOC(tsym_lttng_calls_enter(calls, function));
 	} else if (!tsym_lttng_calls_unwind_to(calls, function)) {
-		interpreter->late_threads += !calls->lacks_callers;
+		// Unless its entry was discarded, the function was below all earlier stacks.
+		if (!calls->lacks_callers && !interpreter->gap_end)
+			TSYM_TRY_ALLOC(tsym_map_put(&interpreter->late_threads,
+						    pair(step->origin.pid, step->origin.tid), 0));
 		tsym_lttng_calls_lose(calls);
 	}
 	if (describe)
@@ -264,7 +295,7 @@ static struct tsym_error *follow_task(struct step *step)
 	if (kind != TSYM_LTTNG_EXEC)
 		TSYM_TRY(follow_plain(step));
 	TSYM_TRY(tsym_lttng_tasks_follow(&step->interpreter->tasks, &step->origin, kind,
-					 step->event));
+					 step->source));
 	return kind == TSYM_LTTNG_EXEC ? follow_plain(step) : NULL;
 }
 
@@ -285,8 +316,41 @@ static struct tsym_error *follow_gap(struct step *step)
 	return tsym_emit(&step->reading->sink, &record);
 }
 
+struct tsym_error *tsym_lttng_interpreter_add_source(struct tsym_lttng_interpreter *interpreter,
+						     struct tsym_lttng_source *source)
+{
+	if (source->has_ended || source->event.is_gap)
+		return NULL;
+	struct tsym_lttng_ids *ids = &interpreter->tasks.ids;
+	TSYM_TRY_ALLOC(tsym_lttng_ids_find_host(ids, source));
+	if (tsym_lttng_has(&source->event.context, TSYM_LTTNG_KERNEL_STACK))
+		note_kernel(interpreter, tsym_lttng_ids_kernel(ids, source));
+	return NULL;
+}
+
+// Traces of single processes that have one PID at one time come from different PID namespaces.
+static struct tsym_error *begin_source(struct tsym_lttng_interpreter *interpreter,
+				       struct tsym_lttng_source *source)
+{
+	source->has_begun = true;
+	uint64_t key = pair((int32_t)source->host, (int32_t)source->own_pid);
+	if (tsym_map_get(&interpreter->live_traces, key) != TSYM_NO_ID)
+		source->namesake = ++interpreter->namesakes;
+	else if (source->own_pid)
+		TSYM_TRY_ALLOC(tsym_map_put(&interpreter->live_traces, key, 0));
+	return NULL;
+}
+
+void tsym_lttng_interpreter_end_source(struct tsym_lttng_interpreter *interpreter,
+				       const struct tsym_lttng_source *source)
+{
+	if (source->has_begun && source->own_pid && !source->namesake)
+		tsym_map_remove(&interpreter->live_traces,
+				pair((int32_t)source->host, (int32_t)source->own_pid));
+}
+
 struct tsym_error *tsym_lttng_interpret(struct tsym_lttng_interpreter *interpreter,
-					const struct tsym_lttng_source *source)
+					struct tsym_lttng_source *source)
 {
 	struct step step = { interpreter, interpreter->reading, source, &source->event,
 			     .origin = tsym_record_of(TSYM_RECORD_OTHER) };
@@ -299,8 +363,10 @@ struct tsym_error *tsym_lttng_interpret(struct tsym_lttng_interpreter *interpret
 		return follow_gap(&step);
 
 	TSYM_TRY(find_type(&step));
-	TSYM_TRY(tsym_lttng_tasks_identify(&interpreter->tasks, &step.event->context, &step.origin,
-					   &step.task));
+	TSYM_TRY_ALLOC(tsym_lttng_ids_find_host(&interpreter->tasks.ids, source));
+	if (!source->has_begun)
+		TSYM_TRY(begin_source(interpreter, source));
+	TSYM_TRY(tsym_lttng_tasks_identify(&interpreter->tasks, source, &step.origin, &step.task));
 	enum role role = step.type->meaning.role;
 	if (role == ROLE_OBJECT)
 		return follow_object(&step);
@@ -316,15 +382,48 @@ struct tsym_error *tsym_lttng_interpret(struct tsym_lttng_interpreter *interpret
 struct tsym_error *tsym_lttng_interpreter_init(struct tsym_lttng_interpreter *interpreter,
 					       const struct tsym_reading *reading)
 {
-	*interpreter = (struct tsym_lttng_interpreter){ reading, .tasks.reading = reading };
+	*interpreter = (struct tsym_lttng_interpreter){ reading, .tasks.reading = reading,
+							.kernel = TSYM_NO_ID };
 	// As the first event, it is the one that is shown whenever it has samples.
 	struct tsym_event time = { "function-time", "nanoseconds", .is_duration = true };
 	return tsym_profile_add_event(reading->profile, &time, &interpreter->time_event);
 }
 
-void tsym_lttng_interpreter_finish(const struct tsym_lttng_interpreter *interpreter)
+static struct tsym_error *mark_late_threads(const struct tsym_lttng_interpreter *interpreter)
+{
+	struct tsym_profile *profile = interpreter->reading->profile;
+	for (uint32_t id = 0; id < tsym_intern_count(&profile->threads); id++) {
+		const struct tsym_thread *thread = tsym_profile_thread(profile, id);
+		if (tsym_map_get(&interpreter->late_threads, pair(thread->pid, thread->tid)) !=
+		    TSYM_NO_ID)
+			TSYM_TRY(tsym_profile_truncate_later(profile, interpreter->time_event, id));
+	}
+	return NULL;
+}
+
+static void report_hosts(const struct tsym_lttng_interpreter *interpreter)
+{
+	const struct tsym_reporter *reporter = interpreter->reading->reporter;
+	const struct tsym_lttng_ids *ids = &interpreter->tasks.ids;
+	if (ids->renumbered)
+		tsym_report(reporter, TSYM_NOTE,
+			    "several hosts or PID namespaces use the same IDs; the second to use "
+			    "one has 10000000 added to it, and so on");
+	if (ids->has_namespaces && ids->lacks_namespaces)
+		tsym_report(
+			reporter, TSYM_WARNING,
+			"only some events say their PID namespace, so the others are not joined "
+			"with them; record both domains with `lttng add-context -t pid_ns`");
+	if (interpreter->has_several_kernels)
+		tsym_report(reporter, TSYM_WARNING,
+			    "the traces have frames of several kernels; to name them, give one "
+			    "host's traces at a time");
+}
+
+struct tsym_error *tsym_lttng_interpreter_finish(const struct tsym_lttng_interpreter *interpreter)
 {
 	const struct tsym_reading *reading = interpreter->reading;
+	report_hosts(interpreter);
 	if (interpreter->lost_packets)
 		tsym_report(reading->reporter, TSYM_WARNING,
 			    "%" PRIu64
@@ -336,11 +435,11 @@ void tsym_lttng_interpreter_finish(const struct tsym_lttng_interpreter *interpre
 			reading->reporter, TSYM_WARNING,
 			"function entries have no thread ID, so the stacks are right only if there "
 			"was one thread; record with `lttng add-context -u -t vtid`");
-	if (interpreter->late_threads)
+	if (interpreter->late_threads.count)
 		tsym_report(reading->reporter, TSYM_WARNING,
-			    "threads that leave a function with no entry in the trace: %" PRIu64
+			    "threads that leave a function with no entry in the trace: %zu"
 			    "; their earlier stacks lack that caller",
-			    interpreter->late_threads);
+			    interpreter->late_threads.count);
 	if (!interpreter->has_stacks && !reading->options.describe &&
 	    !reading->options.skip_samples)
 		tsym_report(
@@ -348,12 +447,15 @@ void tsym_lttng_interpreter_finish(const struct tsym_lttng_interpreter *interpre
 			"no event has a call stack; record with `lttng add-context -k -t "
 			"callstack-user -t callstack-kernel`, with `lttng add-context -u -t ip`, "
 			"or with liblttng-ust-cyg-profile.so preloaded");
+	return mark_late_threads(interpreter);
 }
 
 void tsym_lttng_interpreter_deinit(struct tsym_lttng_interpreter *interpreter)
 {
 	tsym_lttng_tasks_deinit(&interpreter->tasks);
 	tsym_intern_deinit(&interpreter->names);
+	tsym_map_deinit(&interpreter->late_threads);
+	tsym_map_deinit(&interpreter->live_traces);
 	TSYM_VECTOR_DEINIT(&interpreter->types);
 	TSYM_VECTOR_DEINIT(&interpreter->frames);
 }

@@ -7,8 +7,8 @@
 #include "read/lttng/text_source.h"
 
 struct merge {
-	struct tsym_ctf_library library;
-	struct tsym_lttng_sources sources; // by the time of their next event, the earliest last
+	struct tsym_ctf_shared ctf;
+	struct tsym_lttng_sources sources; // a heap, by the time of their next event
 };
 
 static void merge_deinit(struct merge *merge)
@@ -16,7 +16,7 @@ static void merge_deinit(struct merge *merge)
 	TSYM_FOR_EACH (source, &merge->sources)
 		(*source)->destroy(*source);
 	TSYM_VECTOR_DEINIT(&merge->sources);
-	tsym_ctf_library_deinit(&merge->library);
+	tsym_ctf_shared_deinit(&merge->ctf);
 }
 
 static struct tsym_error *open_sources(struct merge *merge, const struct tsym_reading *reading)
@@ -24,8 +24,7 @@ static struct tsym_error *open_sources(struct merge *merge, const struct tsym_re
 	for (size_t i = 0; i < reading->input_count; i++) {
 		struct tsym_input *input = reading->inputs[i];
 		if (input->is_directory)
-			TSYM_TRY(tsym_lttng_open_ctf(reading, input, &merge->library,
-						     &merge->sources));
+			TSYM_TRY(tsym_lttng_open_ctf(reading, input, &merge->ctf, &merge->sources));
 		else
 			TSYM_TRY(tsym_lttng_open_text(reading, input, &merge->sources));
 	}
@@ -80,13 +79,18 @@ static uint64_t next_time(const struct tsym_lttng_source *source)
 	return source->has_ended ? 0 : source->event.time + source->time_shift;
 }
 
-// Moves the source at `index` to its place among those before it, which are in order.
-static void settle(struct tsym_lttng_source **sources, size_t index)
+// Moves the source at `parent` down the heap. It stays before those of the same time.
+static void settle(const struct tsym_lttng_sources *sources, size_t parent)
 {
-	struct tsym_lttng_source *source = sources[index];
-	for (; index > 0 && next_time(sources[index - 1]) < next_time(source); index--)
-		sources[index] = sources[index - 1];
-	sources[index] = source;
+	struct tsym_lttng_source **heap = sources->items;
+	for (size_t child; (child = 2 * parent + 1) < sources->count; parent = child) {
+		if (child + 1 < sources->count &&
+		    next_time(heap[child + 1]) < next_time(heap[child]))
+			child++;
+		if (next_time(heap[child]) >= next_time(heap[parent]))
+			return;
+		TSYM_SWAP(heap[child], heap[parent]);
+	}
 }
 
 static struct tsym_error *read_traces(const struct tsym_reading *reading)
@@ -97,22 +101,23 @@ static struct tsym_error *read_traces(const struct tsym_reading *reading)
 	struct tsym_lttng_sources *sources = &merge.sources;
 	TSYM_TRY(open_sources(&merge, reading));
 	align_clocks(sources);
-	for (size_t i = 0; i < sources->count; i++)
-		settle(sources->items, i);
+	TSYM_FOR_EACH (source, sources)
+		TSYM_TRY(tsym_lttng_interpreter_add_source(&interpreter, *source));
+	for (size_t i = sources->count; i-- > 0;)
+		settle(sources, i);
 
-	while (sources->count) {
-		struct tsym_lttng_source *earliest = sources->items[sources->count - 1];
+	for (; sources->count; settle(sources, 0)) {
+		struct tsym_lttng_source *earliest = sources->items[0];
 		if (earliest->has_ended) {
+			tsym_lttng_interpreter_end_source(&interpreter, earliest);
 			earliest->destroy(earliest);
-			sources->count--;
+			sources->items[0] = sources->items[--sources->count];
 			continue;
 		}
 		TSYM_TRY(tsym_lttng_interpret(&interpreter, earliest));
 		TSYM_TRY(earliest->advance(earliest));
-		settle(sources->items, sources->count - 1);
 	}
-	tsym_lttng_interpreter_finish(&interpreter);
-	return NULL;
+	return tsym_lttng_interpreter_finish(&interpreter);
 }
 
 const struct tsym_reader_format tsym_reader_babeltrace = {

@@ -1,5 +1,7 @@
 #include "read/lttng/objects.h"
 
+#include "read/lttng/ids.h"
+
 #define MOST_OBJECTS 16384
 
 struct tsym_lttng_object {
@@ -165,7 +167,7 @@ static struct tsym_error *set_debug_link(struct step step, struct tsym_lttng_obj
 
 static struct tsym_error *give_up_if_mixed(struct step step, bool has_second_process)
 {
-	if (step.origin->pid != TSYM_NO_PID || !has_second_process)
+	if (!tsym_lttng_is_anonymous(step.origin->pid) || !has_second_process)
 		return NULL;
 	tsym_report(step.reading->reporter, TSYM_WARNING,
 		    "the trace has several programs and no process IDs, so its load addresses "

@@ -6,11 +6,29 @@ static int32_t id_in(const struct tsym_lttng_fields *fields, enum tsym_lttng_fie
 	return is_valid ? (int32_t)fields->values[field].number : TSYM_NO_PID;
 }
 
-// LTTng-UST knows only the IDs inside a PID namespace, so those are the ones that join traces.
-static int32_t context_id(const struct tsym_lttng_fields *context, enum tsym_lttng_field inner,
-			  enum tsym_lttng_field outer)
+// Sets `*ret` to the ID that stands for the field in records. Returns false when out of memory.
+static bool find_id(struct tsym_lttng_tasks *tasks, uint32_t space,
+		    const struct tsym_lttng_fields *fields, enum tsym_lttng_field field,
+		    int32_t *ret)
 {
-	return id_in(context, tsym_lttng_has(context, inner) ? inner : outer);
+	*ret = id_in(fields, field);
+	return *ret == TSYM_NO_PID || tsym_lttng_ids_translate(&tasks->ids, space, ret);
+}
+
+// A payload has the host's own IDs.
+static bool payload_id(struct tsym_lttng_tasks *tasks, const struct tsym_lttng_fields *payload,
+		       enum tsym_lttng_field field, int32_t *ret)
+{
+	return find_id(tasks, tasks->scope.outer, payload, field, ret);
+}
+
+// LTTng-UST knows only the IDs inside a PID namespace, so those are the ones that join traces.
+static bool context_id(struct tsym_lttng_tasks *tasks, const struct tsym_lttng_fields *context,
+		       enum tsym_lttng_field inner, enum tsym_lttng_field outer, int32_t *ret)
+{
+	return tsym_lttng_has(context, inner)
+		       ? find_id(tasks, tasks->scope.inner, context, inner, ret)
+		       : payload_id(tasks, context, outer, ret);
 }
 
 static int32_t pid_of(const struct tsym_lttng_tasks *tasks, int32_t tid)
@@ -39,7 +57,7 @@ static bool find_task(struct tsym_lttng_tasks *tasks, int32_t pid, int32_t tid,
 		if (!TSYM_VECTOR_RESIZE(&process->threads, index + 1) ||
 		    !tsym_map_put(&tasks->thread_of_ids, ids, index))
 			return false;
-		if (pid != TSYM_NO_PID && tid != TSYM_NO_PID &&
+		if (!tsym_lttng_is_anonymous(pid) && tid != TSYM_NO_PID &&
 		    !tsym_map_put(&tasks->pid_of_tid, (uint32_t)tid, pid))
 			return false;
 	}
@@ -58,16 +76,36 @@ static struct tsym_error *emit_naming(struct tsym_lttng_tasks *tasks, struct tsy
 	return record.pid == TSYM_NO_PID ? NULL : tsym_emit(&tasks->reading->sink, &record);
 }
 
+// A new process starts with the mappings of TSYM_NO_PID, which belong to the first host.
+static struct tsym_error *disinherit(struct tsym_lttng_tasks *tasks, struct tsym_record record)
+{
+	uint32_t anonymous = tsym_map_get(&tasks->process_of_pid, (uint32_t)TSYM_NO_PID);
+	if (anonymous == TSYM_NO_ID ||
+	    tasks->processes.items[anonymous].objects.loaded.count == 0 ||
+	    tsym_map_get(&tasks->process_of_pid, (uint32_t)record.pid) != TSYM_NO_ID)
+		return NULL;
+	record.type = TSYM_RECORD_UNMAP;
+	record.unmapping = (struct tsym_unmapping){ 0, UINT64_MAX };
+	return tsym_emit(&tasks->reading->sink, &record);
+}
+
 struct tsym_error *tsym_lttng_tasks_identify(struct tsym_lttng_tasks *tasks,
-					     const struct tsym_lttng_fields *context,
+					     const struct tsym_lttng_source *source,
 					     struct tsym_record *origin,
 					     struct tsym_lttng_task *ret)
 {
+	const struct tsym_lttng_fields *context = &source->event.context;
 	origin->cpu = id_in(context, TSYM_LTTNG_CPU_ID);
-	origin->tid = context_id(context, TSYM_LTTNG_VTID, TSYM_LTTNG_TID);
-	origin->pid = context_id(context, TSYM_LTTNG_VPID, TSYM_LTTNG_PID);
+	TSYM_TRY_ALLOC(tsym_lttng_ids_find_scope(&tasks->ids, source, &tasks->scope) &&
+		       context_id(tasks, context, TSYM_LTTNG_VTID, TSYM_LTTNG_TID, &origin->tid) &&
+		       context_id(tasks, context, TSYM_LTTNG_VPID, TSYM_LTTNG_PID, &origin->pid));
 	if (origin->pid == TSYM_NO_PID)
 		origin->pid = pid_of(tasks, origin->tid);
+	if (origin->pid == TSYM_NO_PID)
+		TSYM_TRY_ALLOC(
+			tsym_lttng_ids_anonymous(&tasks->ids, tasks->scope.inner, &origin->pid));
+	if (source->host != 0)
+		TSYM_TRY(disinherit(tasks, *origin));
 	TSYM_TRY_ALLOC(find_task(tasks, origin->pid, origin->tid, ret));
 
 	struct tsym_span name = tsym_lttng_get(context, TSYM_LTTNG_PROCNAME).text;
@@ -101,13 +139,14 @@ static struct tsym_error *reset_task(struct tsym_lttng_tasks *tasks, int32_t pid
 static struct tsym_error *follow_fork(struct tsym_lttng_tasks *tasks, struct tsym_record record,
 				      const struct tsym_lttng_fields *payload)
 {
-	struct tsym_fork fork = { id_in(payload, TSYM_LTTNG_PARENT_PID),
-				  id_in(payload, TSYM_LTTNG_PARENT_TID) };
+	struct tsym_fork fork = { 0 };
+	TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_PARENT_PID, &fork.parent_pid) &&
+		       payload_id(tasks, payload, TSYM_LTTNG_PARENT_TID, &fork.parent_tid));
 	// A payload has the host's IDs, which mean nothing beside those of a container.
 	bool is_in_namespace = record.pid != TSYM_NO_PID && record.pid != fork.parent_pid;
 	record.type = TSYM_RECORD_FORK;
-	record.pid = id_in(payload, TSYM_LTTNG_CHILD_PID);
-	record.tid = id_in(payload, TSYM_LTTNG_CHILD_TID);
+	TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_CHILD_PID, &record.pid) &&
+		       payload_id(tasks, payload, TSYM_LTTNG_CHILD_TID, &record.tid));
 	record.fork = fork;
 	if (is_in_namespace || record.pid == TSYM_NO_PID || record.tid == TSYM_NO_PID)
 		return NULL;
@@ -119,7 +158,7 @@ static struct tsym_error *follow_exec(struct tsym_lttng_tasks *tasks, struct tsy
 				      const struct tsym_lttng_fields *payload)
 {
 	if (record.pid == TSYM_NO_PID) // after an exec, the only thread has the ID of its process
-		record.pid = id_in(payload, TSYM_LTTNG_TID);
+		TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_TID, &record.pid));
 	if (record.pid == TSYM_NO_PID)
 		return NULL;
 	record.tid = record.pid;
@@ -140,7 +179,7 @@ static struct tsym_error *follow_exit(struct tsym_lttng_tasks *tasks, struct tsy
 				      const struct tsym_lttng_fields *payload)
 {
 	if (record.tid == TSYM_NO_PID)
-		record.tid = id_in(payload, TSYM_LTTNG_TID);
+		TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_TID, &record.tid));
 	if (record.pid == TSYM_NO_PID)
 		record.pid = pid_of(tasks, record.tid);
 	record.type = TSYM_RECORD_EXIT;
@@ -152,26 +191,30 @@ static struct tsym_error *follow_running_task(struct tsym_lttng_tasks *tasks,
 					      struct tsym_record record,
 					      const struct tsym_lttng_fields *payload)
 {
-	int32_t parent = id_in(payload, TSYM_LTTNG_PPID);
-	struct tsym_naming naming = { .name = tsym_lttng_get(payload, TSYM_LTTNG_NAME).text,
-				      .parent_pid = parent == TSYM_NO_PID ? 0 : parent };
-	record.pid = id_in(payload, TSYM_LTTNG_PID);
-	record.tid = id_in(payload, TSYM_LTTNG_TID);
+	struct tsym_naming naming = { .name = tsym_lttng_get(payload, TSYM_LTTNG_NAME).text };
+	if (id_in(payload, TSYM_LTTNG_PPID) > 0)
+		TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_PPID, &naming.parent_pid));
+	TSYM_TRY_ALLOC(payload_id(tasks, payload, TSYM_LTTNG_PID, &record.pid) &&
+		       payload_id(tasks, payload, TSYM_LTTNG_TID, &record.tid));
 	return emit_naming(tasks, record, naming);
 }
 
 struct tsym_error *tsym_lttng_tasks_follow(struct tsym_lttng_tasks *tasks,
 					   const struct tsym_record *origin,
 					   enum tsym_lttng_task_event kind,
-					   const struct tsym_lttng_event *event)
+					   const struct tsym_lttng_source *source)
 {
+	const struct tsym_lttng_event *event = &source->event;
 	struct tsym_record record = *origin;
+	if (tsym_lttng_is_anonymous(record.pid))
+		record.pid = TSYM_NO_PID;
 	switch (kind) {
 	case TSYM_LTTNG_FORK:
 		return follow_fork(tasks, record, &event->payload);
 	case TSYM_LTTNG_EXEC:
 		return follow_exec(tasks, record, &event->payload);
 	case TSYM_LTTNG_EXIT:
+		tsym_lttng_ids_release(&tasks->ids, source);
 		return follow_exit(tasks, record, &event->payload);
 	case TSYM_LTTNG_RUNNING_TASK:
 		return follow_running_task(tasks, record, &event->payload);
@@ -191,6 +234,7 @@ void tsym_lttng_tasks_deinit(struct tsym_lttng_tasks *tasks)
 		TSYM_VECTOR_DEINIT(&process->threads);
 	}
 	TSYM_VECTOR_DEINIT(&tasks->processes);
+	tsym_lttng_ids_deinit(&tasks->ids);
 	tsym_map_deinit(&tasks->process_of_pid);
 	tsym_map_deinit(&tasks->thread_of_ids);
 	tsym_map_deinit(&tasks->pid_of_tid);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/lttng/calls.h"
+#include "read/lttng/ids.h"
 #include "read/lttng/objects.h"
 
 struct tsym_lttng_thread {
@@ -23,6 +24,8 @@ struct tsym_lttng_task {
 
 struct tsym_lttng_tasks {
 	const struct tsym_reading *reading;
+	struct tsym_lttng_ids ids;
+	struct tsym_lttng_scope scope; // of the current event
 	TSYM_VECTOR(struct tsym_lttng_process) processes;
 	struct tsym_map process_of_pid;
 	struct tsym_map thread_of_ids;
@@ -37,15 +40,15 @@ enum tsym_lttng_task_event {
 	TSYM_LTTNG_PROCESS_NAME, // from a program's state dump
 };
 
-// Sets the task and the CPU of `origin` from an event's context, and emits a change of name.
+// Sets the task and the CPU of `origin` from the source's event, and emits a change of name.
 TSYM_CHECK struct tsym_error *tsym_lttng_tasks_identify(struct tsym_lttng_tasks *tasks,
-							const struct tsym_lttng_fields *context,
+							const struct tsym_lttng_source *source,
 							struct tsym_record *origin,
 							struct tsym_lttng_task *ret);
 TSYM_CHECK struct tsym_error *tsym_lttng_tasks_follow(struct tsym_lttng_tasks *tasks,
 						      const struct tsym_record *origin,
 						      enum tsym_lttng_task_event kind,
-						      const struct tsym_lttng_event *event);
+						      const struct tsym_lttng_source *source);
 // Drops the calls of a program that the process no longer runs.
 void tsym_lttng_process_forget_calls(struct tsym_lttng_process *process);
 void tsym_lttng_tasks_deinit(struct tsym_lttng_tasks *tasks);

@@ -141,6 +141,21 @@ static bool take_array(struct parser *parser, struct tsym_lttng_numbers *numbers
 	return true;
 }
 
+// CTF 2 has bytes as "{ 0a 1b }".
+static bool take_blob(struct parser *parser, struct tsym_lttng_numbers *numbers)
+{
+	struct tsym_span rest = tsym_span_skip(parser->rest, 1);
+	numbers->count = 0;
+	for (uint64_t byte; !tsym_span_take_prefix(&rest, " }");) {
+		if (!tsym_span_take_prefix(&rest, " ") || !tsym_take_hex(&rest, &byte))
+			return false;
+		if (!TSYM_VECTOR_PUSH(numbers, byte))
+			return fail(parser, TSYM_LTTNG_NO_MEMORY);
+	}
+	parser->rest = rest;
+	return true;
+}
+
 static bool take_value(struct parser *parser, enum tsym_lttng_field field)
 {
 	struct tsym_lttng_value value = { 0 };
@@ -156,6 +171,9 @@ static bool take_value(struct parser *parser, enum tsym_lttng_field field)
 		   (array = tsym_lttng_array_of(parser->event, field))) {
 		if (!take_array(parser, array))
 			return false;
+	} else if (field == TSYM_LTTNG_BUILD_ID && tsym_span_starts_with(parser->rest, "{")) {
+		if (!take_blob(parser, &parser->event->build_id))
+			return parser->fault != TSYM_LTTNG_NO_MEMORY && skip_value(parser);
 	} else {
 		return skip_value(parser);
 	}

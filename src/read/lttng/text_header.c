@@ -95,6 +95,11 @@ static bool parse_labelled(struct tsym_span line, struct tsym_lttng_text_clock *
 	const char *found = tsym_span_find(line, label);
 	if (!found || !take_time(&line, clock, &ret->time))
 		return false;
+	static const char host_label[] = ", trace:hostname = ";
+	const char *host = tsym_span_find(tsym_span_between(line.data, found), host_label);
+	struct tsym_span labels =
+		tsym_span_between(host ? host + strlen(host_label) : found, found);
+	ret->host_name = tsym_span_take_until(&labels, ',');
 	line = tsym_span_between(found + strlen(label), line.data + line.size);
 	ret->trace = (struct tsym_span){ 0 };
 	ret->name = tsym_span_take_until(&line, ',');
@@ -109,6 +114,30 @@ static struct tsym_span take_last(struct tsym_span *text, char separator)
 	struct tsym_span last = found ? tsym_span_skip(*text, found + 1 - text->data) : *text;
 	text->size = found ? (size_t)(found - text->data) : 0;
 	return last;
+}
+
+static bool is_domain(struct tsym_span word)
+{
+	return tsym_span_is(word, "ust") || tsym_span_is(word, "kernel");
+}
+
+// The words before an event's name are "(+DELTA) HOST:DOMAIN:PROGRAM:(PID):LEVEL", and --fields may
+// leave out any. With the trace's name too, Babeltrace 1 begins with "PATH:", and 2 with
+// "HOSTHOST".
+static struct tsym_span find_host_name(struct tsym_span words)
+{
+	if (tsym_span_starts_with(words, "(+"))
+		tsym_span_take_until(&words, ' ');
+	struct tsym_span host = tsym_span_take_until(&words, ':');
+	if (host.size && memchr(host.data, '/', host.size))
+		host = tsym_span_take_until(&words, ':');
+	if (is_domain(host) || tsym_span_starts_with(host, "TRACE_") ||
+	    tsym_span_starts_with(words, "("))
+		return TSYM_SPAN("");
+	struct tsym_span half = tsym_span_head(host, host.size / 2);
+	bool is_doubled = is_domain(tsym_span_take_until(&words, ':')) &&
+			  tsym_span_equal(half, tsym_span_skip(host, half.size));
+	return is_doubled ? half : host;
 }
 
 bool tsym_lttng_parse_header(struct tsym_span line, struct tsym_lttng_text_clock *clock,
@@ -129,6 +158,7 @@ bool tsym_lttng_parse_header(struct tsym_span line, struct tsym_lttng_text_clock
 		return false;
 	ret->name = take_last(&words, ' ');
 	ret->trace = words;
+	ret->host_name = find_host_name(words);
 	return ret->name.size > 0;
 }
 

@@ -13,8 +13,9 @@ struct tsym_lttng_text_clock {
 struct tsym_lttng_header {
 	uint64_t time;
 	struct tsym_span name;
-	struct tsym_span trace;	 // "host", or "host:program:(pid)" with per-process buffers
-	struct tsym_span fields; // the rest of the line
+	struct tsym_span host_name; // empty if it was not printed
+	struct tsym_span trace;	    // "host", or "host:program:(pid)" with per-process buffers
+	struct tsym_span fields;    // the rest of the line
 };
 
 bool tsym_lttng_parse_header(struct tsym_span line, struct tsym_lttng_text_clock *clock,

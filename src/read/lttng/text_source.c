@@ -38,6 +38,7 @@ static enum tsym_lttng_syntax parse_event(struct text_source *text, struct tsym_
 		tsym_lttng_parse_fields(header.fields, text->describe, &text->strings, event);
 	event->time = header.time;
 	event->name = header.name;
+	event->host_name = header.host_name;
 	tsym_lttng_complete_context(header.trace, &event->context);
 	return syntax;
 }
