@@ -12,6 +12,7 @@ unit_tests = [
   'test_public_api',
   'test_quantity',
   'test_range_map',
+  'test_recorded_names',
   'test_text',
 ]
 

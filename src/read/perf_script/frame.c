@@ -24,6 +24,9 @@ typedef TSYM_VECTOR(struct tsym_named_line) line_vector;
 
 bool tsym_script_line_parse(struct tsym_span text, struct tsym_script_line *ret)
 {
+	tsym_span_take_prefix(&text, "\t");
+	while (tsym_span_take_prefix(&text, "    "))
+		continue;
 	text = tsym_span_trim(text);
 	if (!tsym_take_hex(&text, &ret->address) || (text.size && !tsym_is_blank(text.data[0])))
 		return false;

@@ -239,8 +239,7 @@ static bool is_time_of_day(struct tsym_span text)
 static bool is_latency_cpu(struct word word, struct tsym_span before, int32_t *ret)
 {
 	uint64_t cpu;
-	if (before.size < LATENCY_NAME_WIDTH + TASK_WIDTH || word.text.size > CPU_DIGITS ||
-	    before.data[LATENCY_NAME_WIDTH] != ' ')
+	if (before.size < LATENCY_NAME_WIDTH + TASK_WIDTH || before.data[LATENCY_NAME_WIDTH] != ' ')
 		return false;
 	struct tsym_span task = tsym_span_trim_start(tsym_span_skip(before, LATENCY_NAME_WIDTH));
 	int32_t pid, tid;
@@ -307,7 +306,8 @@ static void parse_backwards(struct halves halves, const char *line_end, unsigned
 		word = take_last_word(&rest);
 	}
 	if (parse_cpu(word.text, &header->cpu) ||
-	    (!halves.is_squeezed && is_latency_cpu(word, rest, &header->cpu))) {
+	    (word.text.size <= CPU_DIGITS && !halves.is_squeezed &&
+	     is_latency_cpu(word, rest, &header->cpu))) {
 		header->columns |= TSYM_SCRIPT_CPU;
 		name = rest;
 		word = take_last_word(&rest);

@@ -313,6 +313,9 @@ static struct tsym_error *take_other_line(struct script *script, struct tsym_spa
 			script->frames_with_module = 0;
 		return NULL;
 	}
+	if (TSYM_LIKELY(header.columns == script->layout.columns &&
+			(header.columns & TSYM_SCRIPT_TIME)))
+		return take_header(script, line, &header);
 	if (may_be_message(script, line, &header) &&
 	    tsym_script_take_message(&script->messages, line)) {
 		*is_message_ret = true;

@@ -33,6 +33,10 @@ struct tsym_error *tsym_script_sample_begin(struct tsym_script_sample *sample,
 		tsym_put_span(&sample->details, header->details);
 	TSYM_TRY_ALLOC(!sample->name.failure && !sample->details.failure);
 
+	if (sample->events.count &&
+	    tsym_span_equal(header->event,
+			    tsym_intern_get(&sample->event_names, sample->event_name)))
+		return NULL;
 	TSYM_TRY_ALLOC(tsym_intern_add(&sample->event_names, header->event, &sample->event_name));
 	if (sample->event_name == sample->events.count)
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&sample->events, TSYM_NO_ID));
