@@ -78,7 +78,19 @@ def _recording_with_stack(arch, register_mask):
     return data
 
 
+def _simpleperf_recording():
+    data = _recording()
+    plain = APP.encode() + struct.pack("<xIQIQI2sQ", 2, 0x1000, 1, 0x1200, 16, b"f", 0x1000)
+    protobuf = b"\x0a\x02/a\x10\x02\x18\x01\x22\x07\x08\x01\x10\x08\x1a\x01g\x32\x02\x08\x01"
+    for feature, entry in (128, plain), (132, protobuf):
+        data.features[feature] = data.pack("I", len(entry)) + entry
+    data.features[134] = b"".join(data.records)
+    data.sample(10, user=[0x401200])
+    return data
+
+
 def perf():
+    yield _simpleperf_recording().as_file()
     yield _busy_recording().as_file()
     yield _busy_recording().as_pipe()
     yield _busy_recording(big_endian=True).as_file(killed=True)
