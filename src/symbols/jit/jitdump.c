@@ -29,7 +29,9 @@ static void reader_deinit(struct reader *reader)
 
 bool tsym_jitdump_has_magic(struct tsym_span bytes)
 {
-	return tsym_span_starts_with(bytes, "JiTD") || tsym_span_starts_with(bytes, "DTiJ");
+	struct tsym_cursor cur = tsym_cursor_over(bytes, false);
+	uint32_t magic = tsym_cursor_u32(&cur);
+	return magic == MAGIC || magic == __builtin_bswap32(MAGIC);
 }
 
 static struct tsym_error *add(struct reader *reader, struct tsym_jit_function function,
