@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <tracesym/tracesym.h> // TSYM_CHECK, and the public functions on errors
 
+#include "base/cleanup.h"
+
 #define TSYM_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define TSYM_NEW_ERROR __attribute__((warn_unused_result, returns_nonnull, cold))
 
@@ -19,6 +21,8 @@ struct tsym_error {
 	enum tsym_error_code code;
 	char *message; // lower case, no final full stop: "a.data: offset 0x40: record is too short"
 };
+
+TSYM_DEFINE_AUTO(tsym_error);
 
 // Returns from the calling function if `call` gives an error.
 #define TSYM_TRY(call)                                                                             \

@@ -179,6 +179,7 @@ static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_session
 		.vmlinux = tsym_shared.vmlinux,
 		.cache_dir = cli->cache_dir,
 		.debuginfod = tsym_shared.debuginfod,
+		.trusts_paths = !cli->command, // as the tools do that the adapters replace
 	};
 	config->snapshot = tsym_shared.snapshot;
 	config->maps = maps.items;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -235,7 +236,6 @@ static struct tsym_error *open_source(struct tsym_input *input, const char *path
 	if (!input->is_seekable)
 		return NULL;
 	input->file_size = (uint64_t)status.st_size;
-	input->file_time = tsym_file_time(&status);
 	return sniff_compression(input);
 }
 
@@ -250,6 +250,18 @@ struct tsym_error *tsym_input_open(const char *path, struct tsym_input **ret)
 	TSYM_TRY(open_source(input, path));
 	*ret = TSYM_MOVE(input);
 	return NULL;
+}
+
+struct tsym_error *tsym_input_reopen(const struct tsym_input *input, struct tsym_input **ret)
+{
+	char path[sizeof("/proc/self/fd/2147483647")];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", input->source->fd);
+	*ret = NULL;
+	if (input->is_directory)
+		return tsym_input_open(input->path, ret);
+	if (!input->file_size || access(path, R_OK) < 0)
+		return NULL;
+	return tsym_input_open(path, ret);
 }
 
 void tsym_input_park(struct tsym_input *input)

@@ -17,7 +17,6 @@ struct tsym_input {
 	struct tsym_span window; // the bytes at `offset` that are in memory
 	uint64_t offset;	 // in the unpacked stream
 	uint64_t file_size;	 // as stored; 0 for a pipe
-	int64_t file_time;	 // as tsym_file_time() gives it; 0 for a pipe or a directory
 
 	// Called after each read from the file, with the bytes read so far. May be NULL.
 	void (*on_progress)(void *context, const struct tsym_input *input, uint64_t done);
@@ -30,6 +29,10 @@ struct tsym_input {
 TSYM_CHECK struct tsym_error *tsym_input_open(const char *path, struct tsym_input **ret);
 void tsym_input_destroy(struct tsym_input *input);
 TSYM_DEFINE_AUTO(tsym_input);
+
+// The same bytes from their start, or NULL for a pipe that has not been copied to a file.
+TSYM_CHECK struct tsym_error *tsym_input_reopen(const struct tsym_input *input,
+						struct tsym_input **ret);
 
 // Closes a file that can be opened again, so that thousands of inputs can be read side by side.
 // Each read then opens it for a moment. Call it at offset 0, and do not call tsym_input_read_at()

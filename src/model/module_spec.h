@@ -37,6 +37,7 @@ struct tsym_module_spec {
 	struct tsym_inode inode;
 	bool deleted; // the path had been unlinked, so the file there now is another
 	const struct tsym_provenance *provenance; // of the input that mapped it
+	struct tsym_witnesses *witnesses;	  // NULL if its build ID is firm
 	const struct tsym_path_history *history;  // of its path, if the inode is known
 
 	// The first mapping seen. Anonymous memory is one module for each process.
@@ -92,6 +93,7 @@ struct tsym_diagnosis {
 	const char *tried;  // a line for each place: "/usr/lib/debug/...: no such file"
 	const char *remedy; // one line, with a command or an option
 	bool unverified;    // names came from a file that only the user's word ties to the input
+	bool has_void_id;   // the recorded build ID is not known to be that of the file that ran
 };
 
 // Whether the build ID alone says which file was mapped.

@@ -163,6 +163,12 @@ static struct tsym_error *append_module(struct tsym_profile *profile,
 	struct tsym_profile_module module = { .spec = *spec, .label = tsym_buffer_text(&label) };
 	TSYM_TRY_ALLOC(module.label);
 	TSYM_TRY(tsym_profile_keep_text(profile, &module.label));
+	if (spec->kind == TSYM_MODULE_FILE && !tsym_module_has_firm_id(spec)) {
+		module.spec.witnesses =
+			tsym_arena_alloc(&profile->index->arena, sizeof(*module.spec.witnesses));
+		TSYM_TRY_ALLOC(module.spec.witnesses);
+		module.spec.witnesses->count = 0;
+	}
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&profile->index->addresses, (struct tsym_map){ 0 }));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&profile->modules, module));
 	return NULL;

@@ -13,7 +13,7 @@ struct tsym_profile_index {
 	TSYM_VECTOR(uint32_t) first_rows;	// by stack: the row's ID plus one, or 0
 	struct tsym_map rows;			// the others; see find_row()
 
-	struct tsym_arena arena; // holds what the next two point to
+	struct tsym_arena arena; // holds witnesses, and what the next two point to
 	TSYM_VECTOR(struct tsym_provenance *) provenances;
 	TSYM_VECTOR(struct tsym_path_history *) histories; // by ID in `paths`
 	struct tsym_intern paths;			   // by provenance and path

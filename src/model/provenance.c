@@ -57,3 +57,14 @@ struct tsym_error *tsym_profile_note_mapping(struct tsym_profile *profile,
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&provenance->pids, spec->pid));
 	return NULL;
 }
+
+void tsym_witnesses_add(struct tsym_witnesses *witnesses, uint64_t address)
+{
+	if (!witnesses || witnesses->count == TSYM_MOST_WITNESSES)
+		return;
+	for (size_t i = 0; i < witnesses->count; i++) {
+		if (witnesses->addresses[i] == address)
+			return;
+	}
+	witnesses->addresses[witnesses->count++] = address;
+}

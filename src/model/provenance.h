@@ -39,3 +39,14 @@ struct tsym_path_history {
 	struct tsym_inode last;
 	struct tsym_inode previous; // unknown if there has been just one
 };
+
+#define TSYM_MOST_WITNESSES 64
+
+// The first distinct return addresses that an input has in one module, of its address kind.
+struct tsym_witnesses {
+	size_t count;
+	uint64_t addresses[TSYM_MOST_WITNESSES];
+};
+
+// Accepts NULL.
+void tsym_witnesses_add(struct tsym_witnesses *witnesses, uint64_t address);

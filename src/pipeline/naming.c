@@ -193,7 +193,10 @@ static struct tsym_error *keep_diagnosis(struct tsym_profile *profile, const str
 	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.detail));
 	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.tried));
 	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.remedy));
-	profile->modules.items[batch->module_id].diagnosis = diagnosis;
+	struct tsym_profile_module *module = &profile->modules.items[batch->module_id];
+	module->diagnosis = diagnosis;
+	if (diagnosis.has_void_id) // an export would pass it on as a firm one
+		module->spec.build_id = (struct tsym_build_id){ 0 };
 	return NULL;
 }
 

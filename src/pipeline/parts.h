@@ -8,8 +8,10 @@ struct tsym_session_parts {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
 	struct tsym_jit_frames *jit_frames;
-	struct tsym_provenance *provenance; // of the current input
-	uint64_t start_time;		    // of the current input's first sample
+	const struct tsym_reader_format *format; // of the current input
+	const struct tsym_reading *reading;	 // NULL between inputs
+	struct tsym_provenance *provenance;
+	uint64_t start_time; // of the current input's first sample
 
 	TSYM_VECTOR(struct tsym_module *) modules; // by the profile's ID; NULL until needed
 	TSYM_VECTOR(uint32_t) styled_names;	   // by the raw name's ID; 0 until needed

@@ -53,7 +53,10 @@ static struct tsym_error *run_reader(struct tsym_session *session,
 					.reporter = reporter,
 					.pool = &session->pool };
 	tsym_machine_set_provenance(session->machine, provenance);
+	session->parts->format = format;
+	session->parts->reading = &reading;
 	struct tsym_error *err = format->read(&reading);
+	session->parts->reading = NULL;
 	provenance->is_complete = true;
 	tsym_report_progress(reporter, NULL, 0, 0);
 	for (size_t i = 0; i < count; i++) {

@@ -95,6 +95,10 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 			return NULL;
 		lookup.module = region.module;
 		lookup.place = tsym_region_translate(&region, lookup.address);
+		if (frame.is_return)
+			tsym_witnesses_add(
+				session->profile->modules.items[region.module].spec.witnesses,
+				lookup.place + 1);
 	} else if (frame.kind == TSYM_FRAME_KERNEL) {
 		TSYM_TRY(find_kernel(session, &lookup.module));
 		lookup.place = lookup.address;

@@ -125,7 +125,10 @@ struct tsym_error *tsym_save_gathered(const struct tsym_processes *processes, co
 	}
 	struct tsym_used_files files;
 	TSYM_TRY(tsym_symbolizer_used_files(session->symbolizer, &files));
-	if (files.count == 0)
+	size_t found = 0;
+	for (size_t i = 0; i < files.count; i++)
+		found += !files.items[i].refusal;
+	if (found == 0)
 		return tsym_error_input("nothing to save: no file that naming needs was found");
 	TSYM_TRY(tsym_snapshot_write(path, files, texts.items, texts.count));
 	tsym_report(session->config.reporter, TSYM_NOTE, "saved the snapshot in %s", path);

@@ -1,5 +1,7 @@
 #include "pipeline/jit_frames.h"
 #include "pipeline/parts.h"
+#include "pipeline/survey.h"
+#include "symbols/trust/late_id.h"
 
 // Splits "[PID=]FILE".
 static struct tsym_snapshot_maps parse_maps_argument(const char *argument)
@@ -96,9 +98,11 @@ struct tsym_error *tsym_session_module(struct tsym_session *session, uint32_t mo
 		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&parts->modules, module + 1));
 
 	struct tsym_module **known = &parts->modules.items[module];
+	const struct tsym_module_spec *spec = &session->profile->modules.items[module].spec;
+	if (!*known && parts->reading && tsym_needs_whole_input(spec))
+		TSYM_TRY(tsym_survey(parts->format, parts->reading));
 	if (!*known)
-		TSYM_TRY(tsym_symbolizer_module(
-			session->symbolizer, &session->profile->modules.items[module].spec, known));
+		TSYM_TRY(tsym_symbolizer_module(session->symbolizer, spec, known));
 	*ret = *known;
 	return NULL;
 }

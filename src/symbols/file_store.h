@@ -20,12 +20,35 @@ struct tsym_file_key {
 	enum tsym_file_role role;
 	const char *name;	       // the path that the trace or the referring file gives
 	struct tsym_build_id build_id; // may be unknown
-	uint64_t inode;		       // as recorded, where there is no build ID; else 0
+	uint64_t inode;		       // as recorded, unless the build ID is firm; else 0
+	// With an inode: the start and the time of the first mapping, which tell one input from
+	// the next.
+	uint64_t mapping_start, mapping_time;
+	const char *kernel_release; // for kallsyms and the vDSO; may be NULL
+};
+
+// How sure it is that a stored file is the one that a key means.
+enum tsym_fit {
+	TSYM_FIT_NONE,
+	TSYM_FIT_OTHER_BUILD, // to be refused, with a message that gives both build IDs
+	TSYM_FIT_STRANGER,    // it has the name, and was stored for another input
+	TSYM_FIT_NAMESAKE,    // it has the name, and the store does not say for which input
+	TSYM_FIT_BUILD_ID,
+	TSYM_FIT_EXACT,
+};
+
+// Strings live as long as the store.
+struct tsym_stored_file {
+	enum tsym_fit fit;
+	const char *path;    // NULL if there is no copy
+	const char *refusal; // why the run that filled the store had no use for the file, or NULL
+	struct tsym_build_id build_id; // of the file that ran, as far as that run knew
 };
 
 struct tsym_file_store {
-	// Sets `*ret` to a path that the caller frees, or to NULL. Threads may call it at once.
-	struct tsym_error *(*find)(void *context, const struct tsym_file_key *key, char **ret);
+	// `build_id` is the one that the file is known to have. Threads may call it at once.
+	struct tsym_stored_file (*find)(void *context, const struct tsym_file_key *key,
+					const struct tsym_build_id *build_id);
 	// Set only in a store that holds names in place of binaries. It answers for all programs
 	// and libraries, as tsym_module_name() would.
 	struct tsym_error *(*name_addresses)(void *context, const struct tsym_module_spec *spec,
@@ -37,6 +60,7 @@ struct tsym_file_store {
 
 struct tsym_used_file {
 	struct tsym_file_key key;      // as it was asked for
-	struct tsym_build_id build_id; // the file's own, if it has one
+	struct tsym_build_id build_id; // of the file that ran, if it is known
 	struct tsym_span contents;
+	const char *refusal; // if set, there are no contents, and this says why
 };

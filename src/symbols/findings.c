@@ -59,6 +59,7 @@ struct tsym_diagnosis tsym_findings_diagnosis(const struct tsym_findings *findin
 		.tried = text_of(&findings->tried),
 		.remedy = text_of(&findings->remedy),
 		.unverified = findings->unverified,
+		.has_void_id = findings->has_void_id,
 	};
 }
 

@@ -8,7 +8,7 @@
 struct tsym_findings {
 	enum tsym_miss miss; // for all addresses, if there is no source of names
 	struct tsym_buffer detail, tried, remedy;
-	bool unverified;
+	bool unverified, has_void_id;
 };
 
 // These two replace the earlier text.

@@ -1,13 +1,12 @@
 // Modules that are kernel code: the kernel itself, its modules, and BPF programs.
+#include "symbols/trust/kernel.h"
 #include "elf/symbols.h"
 #include "model/kernel_path.h"
 #include "symbols/answers.h"
 #include "symbols/internal.h"
-#include "symbols/kernel_match.h"
 #include "symbols/object.h"
 #include "symbols/search/elf_files.h"
 #include "symbols/search/host.h"
-#include "symbols/sources/kallsyms.h"
 
 #define DEFAULT_REFERENCE "_text"
 
@@ -50,31 +49,39 @@ static struct tsym_error *check_contents(struct tsym_search *search,
 	return NULL;
 }
 
+// Another kernel is worth a warning only if somebody chose the file.
+static struct tsym_error *judge(struct tsym_search *search, const struct tsym_place *place,
+				const struct tsym_kallsyms *kallsyms)
+{
+	struct tsym_error *objection =
+		tsym_search_judge(search, place, (struct tsym_claim){ .kallsyms = kallsyms });
+	if (objection)
+		search->refusal = place->origin == TSYM_ORIGIN_GIVEN ? TSYM_MISS_OTHER_KERNEL
+								     : TSYM_MISS_NONE;
+	return objection;
+}
+
 static struct tsym_error *examine_kallsyms(struct tsym_search *search,
 					   const struct tsym_place *place)
 {
 	struct tsym_module *module = search->context;
 	const struct tsym_module_spec *spec = &module->spec;
 	if (place->origin == TSYM_ORIGIN_HOST)
-		TSYM_TRY(tsym_check_running_kernel(spec)); // before the costly read
+		TSYM_TRY(judge(search, place, NULL)); // before the costly read
 	const struct tsym_kallsyms *kallsyms = NULL;
 	TSYM_TRY(load_kallsyms(module, place->path, &kallsyms));
 	TSYM_TRY_ALLOC(kallsyms);
 	TSYM_TRY(check_contents(search, kallsyms, place->path));
+	TSYM_TRY(judge(search, place, kallsyms));
 
-	struct tsym_kernel_match match;
-	struct tsym_error *reason = tsym_match_kallsyms(spec, kallsyms, place->origin, &match);
-	if (reason) // another kernel is worth a warning only if somebody chose the file
-		return place->origin == TSYM_ORIGIN_GIVEN
-			       ? tsym_search_refuse(search, TSYM_MISS_OTHER_KERNEL, reason)
-			       : reason;
+	bool is_kernel = spec->kind == TSYM_MODULE_KERNEL;
+	bool is_given = place->origin == TSYM_ORIGIN_GIVEN;
 	module->kallsyms = kallsyms;
-	module->kallsyms_shift = match.shift;
-	module->names_all_owners = match.has_all_owners;
-	module->findings.unverified = match.unverified;
+	module->kallsyms_shift = tsym_kallsyms_shift(spec, kallsyms);
+	module->names_all_owners = is_kernel && !module->kallsyms_shift && (is_given || spec->live);
+	module->findings.unverified = search->ground == TSYM_FOR_WORD;
 	// A snapshot's copy is trusted whole, so it gets only the part that is trusted now.
-	bool is_core_only = spec->kind == TSYM_MODULE_KERNEL && !match.has_all_owners &&
-			    place->origin != TSYM_ORIGIN_GIVEN;
+	bool is_core_only = is_kernel && !module->names_all_owners && !is_given;
 	tsym_search_accept(
 		search, is_core_only ? tsym_kallsyms_core_text(kallsyms) : kallsyms->list.contents,
 		NULL);
@@ -114,8 +121,9 @@ static struct tsym_error *seek_kallsyms(struct tsym_module *module)
 {
 	TSYM_SCOPED(tsym_search) search = tsym_search_for(module);
 	search.wanted = TSYM_WANT_KALLSYMS;
-	search.key = (struct tsym_file_key){ TSYM_FILE_KALLSYMS, TSYM_KERNEL_PATH,
-					     module->spec.build_id };
+	search.key =
+		(struct tsym_file_key){ TSYM_FILE_KALLSYMS, TSYM_KERNEL_PATH, module->spec.build_id,
+					.kernel_release = module->spec.kernel_release };
 	search.given = tsym_config_of(module)->kallsyms;
 	search.examine = examine_kallsyms;
 	search.context = module;

@@ -9,6 +9,26 @@ static bool has_elf_files(const struct tsym_module *module)
 	return module->methods == &tsym_program_methods;
 }
 
+static void advise_on_binary(struct tsym_module *module, const struct tsym_search *search)
+{
+	struct tsym_findings *findings = &module->findings;
+	enum tsym_ground ground = search->problem ? search->problem_ground : TSYM_FOR_ID;
+	if (tsym_config_of(module)->store)
+		tsym_findings_advise(findings, "run `tracesym snapshot` on this input, where the "
+					       "file that ran is at hand");
+	else if (module->spec.build_id.size || module->spec.kind == TSYM_MODULE_VDSO)
+		tsym_findings_advise(
+			findings, "pass --debug-dir DIR or --sysroot DIR with the file that ran, "
+				  "try --debuginfod, or run `tracesym snapshot` where it ran");
+	else if (tsym_ground_is_missing_evidence(ground) || ground == TSYM_AGAINST_DATE)
+		tsym_findings_advise(findings,
+				     "pass --sysroot DIR with the file that ran at that path, or "
+				     "--sysroot / if you know that this machine's is the same");
+	else
+		tsym_findings_advise(findings,
+				     "pass --sysroot DIR with the file that ran at that path");
+}
+
 static void explain_missing_binary(struct tsym_module *module, const struct tsym_search *search)
 {
 	const struct tsym_module_spec *spec = &module->spec;
@@ -23,15 +43,7 @@ static void explain_missing_binary(struct tsym_module *module, const struct tsym
 		tsym_findings_conclude(findings, TSYM_MISS_FILE_NOT_FOUND, "%s was not found%s%s",
 				       spec->path, has_id ? " with build ID " : "", id.text);
 
-	if (tsym_config_of(module)->store)
-		tsym_findings_advise(findings, "take the snapshot again where the file is at hand");
-	else if (has_id || spec->kind == TSYM_MODULE_VDSO)
-		tsym_findings_advise(
-			findings, "pass --debug-dir DIR or --sysroot DIR with the file that ran, "
-				  "try --debuginfod, or run `tracesym snapshot` where it ran");
-	else
-		tsym_findings_advise(findings, "pass --sysroot DIR with the file that ran at that "
-					       "path; --sysroot / trusts this machine's");
+	advise_on_binary(module, search);
 }
 
 static struct tsym_error *seek_binary(struct tsym_module *module)
@@ -41,6 +53,10 @@ static struct tsym_error *seek_binary(struct tsym_module *module)
 	TSYM_SCOPED(tsym_search) search = tsym_search_for(module);
 	TSYM_TRY(tsym_find_binary(&search, &module->binary));
 	module->sought_binary = true;
+	module->findings.has_void_id =
+		module->spec.build_id.size &&
+		!tsym_build_id_matches(&module->spec.build_id, &search.build_id);
+	module->spec.build_id = search.build_id;
 	if (module->binary) {
 		module->layout = tsym_layout_of(module->binary, NULL, &module->spec);
 		return NULL;

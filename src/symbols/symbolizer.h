@@ -17,6 +17,7 @@ struct tsym_symbolizer_config {
 	size_t jit_map_count;
 	const char *cache_dir;
 	bool debuginfod;
+	bool trusts_paths; // a file at a traced path needs no evidence, only none against it
 	const struct tsym_file_store *store; // if set, nothing else on this machine is consulted
 	struct tsym_pool *pool;
 	const struct tsym_reporter *reporter;

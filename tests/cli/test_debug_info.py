@@ -13,6 +13,7 @@ from support.addresses import answers, functions, symbols_of
 from support.debug_info import (
     KNOWN_FRAMES, LINES, MEASURING, assert_known_frames, build, compile_units, detach, frame,
     frames_at, frames_in, libc_debug_file, link, probes, share_with_dwz, spread_addresses)
+from support.modules import inode_in_maps
 
 COMPILERS = ["gcc", "clang"]
 MACHINES = ["powerpc-linux-gnu", "powerpc64-linux-musl", "i386-linux-gnu", "armv7-linux-gnueabi",
@@ -290,7 +291,7 @@ def test_memory_follows_the_units_that_are_hit(tmp_path):
     for i in range(50):
         start = (i + 1) << 32
         path = shutil.copy(libc, tmp_path / f"lib{i}.so")
-        maps += f"{start:x}-{start + 0x200000:x} r-xp 00000000 00:00 0 {path}\n"
+        maps += f"{start:x}-{start + 0x200000:x} r-xp 00000000 {inode_in_maps(path)} {path}\n"
         addresses.append(hex(start + offset))
     (tmp_path / "maps").write_text(maps)
 

@@ -46,7 +46,7 @@ def test_json_has_the_known_shares(recording):
     assert report["lost"] == {"count": 25, "percent": 20}
     assert {item["reason"]: item["count"] for item in report["findings"]} == {
         "depth-limit": 10, "stray-chain": 3, "lost": 25}
-    assert report["unverified"] == [str(APP)]
+    assert report["unverified"] == []
 
     gone, stray = report["unnamed"]
     assert (gone["reason"], gone["samples"], gone["build_id"]) == ("file-not-found", 7, GONE_ID)
@@ -85,7 +85,8 @@ def test_a_sound_profile_is_good_and_gets_no_warning():
 def test_dump_prints_every_record_with_names(recording, functions):
     text = run("dump", "--lines", recording).stdout
     assert len([line for line in text.splitlines() if not line.startswith("\t")]) == 104
-    assert re.search(rf"\t{functions['fct_b'] + PAST_PROLOGUE:#x} fct_b \(app\) \S*app\.c:22\n", text)
+    assert re.search(rf"\t{functions['fct_b'] + PAST_PROLOGUE:#x} fct_b \(app\) \S*app\.c:22\n",
+                     text)
     assert text.count("\t[truncated]\n") == 10
 
 

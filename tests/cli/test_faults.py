@@ -170,7 +170,7 @@ def test_a_path_in_a_trace_leads_no_write_out_of_the_snapshot(tmp_path, options)
     climbing = f"{tmp_path}/a/b/../../app"
     (tmp_path / "maps").write_text(f"{BASE:x}-{BASE + 0x5000:x} r-xp 00000000 00:00 0 {climbing}\n")
     before = set(tmp_path.rglob("*"))
-    run("snapshot", *options, tmp_path / "maps", "-o", tmp_path / "a/b/saved")
+    run("snapshot", *options, tmp_path / "maps", "--sysroot", "/", "-o", tmp_path / "a/b/saved")
     written = set(tmp_path.rglob("*")) - before
     assert len(written) > 2
     assert all(path.is_relative_to(tmp_path / "a/b/saved") for path in written)

@@ -1,9 +1,7 @@
 """Where binaries and debug files are found, and when one is refused."""
 
-import fcntl
 import os
 import re
-import struct
 import tarfile
 
 import pytest
@@ -11,10 +9,9 @@ import pytest
 from support import run, tool, unavailable
 from support.modules import (BASE, PID, Binary, Named, build_work, by_build_id, detach, put,
                              with_samples)
-from support.perfdata import IN_USER, MMAP2, PerfData
+from support.perfdata import PerfData
 
 WORK = ["original_work"]
-FS_IOC_GETVERSION = 0x80087601
 NO_ID = "-Wl,--build-id=none"
 
 
@@ -156,10 +153,11 @@ def test_a_debug_link_is_followed_and_its_checksum_checked(app_without_id, build
                                                            tmp_path, place):
     debug_file = detach(app_without_id.path, tmp_path / place, link=True)
     app_without_id.record(trace)
-    assert Named(trace, "--debug-dir", debug_file.parent).functions == WORK
+    options = ("--sysroot", "/", "--debug-dir", debug_file.parent)
+    assert Named(trace, *options).functions == WORK
 
     put(builds["rebuilt-no-id"], debug_file)
-    named = Named(trace, "--debug-dir", debug_file.parent)
+    named = Named(trace, *options)
     assert_unnamed(named, "stripped")
     assert "checksum" in named.diagnosis()["cause"]
 
@@ -221,59 +219,6 @@ def test_a_debug_file_alone_names_nothing_if_the_mapping_disagrees(trace, tmp_pa
     named = Named(trace, "--debug-dir", tmp_path)
     assert_unnamed(named, "file-not-found")
     assert "only the debug file" in named.warnings
-
-
-def record_on_disk(app, trace, device, inode, generation=0):
-    data = PerfData()
-    body = struct.pack("<iiQQQIIQQII", PID, PID, BASE + app.code_offset, 0x1000, app.code_offset,
-                       os.major(device), os.minor(device), inode, generation, 5, 2)
-    path = os.fsencode(app.path)
-    data.with_trailer(MMAP2, body + path + bytes(8 - len(path) % 8), IN_USER, PID)
-    return with_samples(data, trace, [app.runtime_address("original_work")])
-
-
-def test_without_a_build_id_another_inode_on_the_same_disk_is_refused(app_without_id, trace):
-    app, status = app_without_id, app_without_id.path.stat()
-    assert Named(record_on_disk(app, trace, status.st_dev, status.st_ino)).functions == WORK
-    assert Named(record_on_disk(app, trace, status.st_dev + 1, 7)).functions == WORK
-    assert str(app.path) in run("doctor", trace).stdout  # as not verified
-
-    named = Named(record_on_disk(app, trace, status.st_dev, status.st_ino + 1))
-    assert_unnamed(named, "wrong-file")
-    assert f"inode {status.st_ino + 1}" in named.warnings
-    assert Named(trace, "--sysroot", "/").functions == WORK
-
-
-@pytest.mark.parametrize("age, is_refused", [(200, False), (50, True), (-3600, False)],
-                         ids=["before", "after", "in the future"])
-def test_without_a_build_id_a_file_written_later_is_refused(app_without_id, trace, tmp_path, age,
-                                                            is_refused):
-    app, status = app_without_id, app_without_id.path.stat()
-    record_on_disk(app, trace, status.st_dev, status.st_ino)
-    maps = tmp_path / "maps"
-    maps.write_text(f"{BASE + app.code_offset:x}-{BASE + app.code_offset + 0x1000:x} r-xp "
-                    f"{app.code_offset:08x} {os.major(status.st_dev):02x}:"
-                    f"{os.minor(status.st_dev):02x} {status.st_ino} {app.path}\n")
-    for path, seconds in (trace, 100), (maps, 100), (app.path, age):
-        os.utime(path, (status.st_mtime - seconds,) * 2)
-
-    named = Named(trace)
-    answer = run("addr", "--maps", maps, hex(app.runtime_address("original_work"))).stdout
-    assert (named.functions != WORK) == ("written since" in named.warnings) == is_refused
-    assert ("wrong-file" if is_refused else "original_work") in answer
-    assert Named(trace, "--sysroot", "/").functions == WORK
-
-
-def test_without_a_build_id_a_reused_inode_is_refused(app_without_id, trace):
-    app, status = app_without_id, app_without_id.path.stat()
-    try:
-        with open(app.path) as file:
-            generation, _ = struct.unpack("II", fcntl.ioctl(file, FS_IOC_GETVERSION, bytes(8)))
-    except OSError:
-        pytest.skip("this file system does not tell the generations of its inodes")
-    place = (app, trace, status.st_dev, status.st_ino)
-    assert Named(record_on_disk(*place, generation)).functions == WORK
-    assert_unnamed(Named(record_on_disk(*place, generation + 1)), "wrong-file")
 
 
 def test_without_a_build_id_the_file_at_a_deleted_path_is_another(app_without_id, trace):

@@ -87,7 +87,8 @@ def test_a_maps_file_gives_the_same_bases():
 def test_the_adapter_keeps_the_old_shape(tmp_path):
     (tmp_path / "perf.data").symlink_to(PERF / "space.perf.data")
     output = run("compat", "perf-read-image", cwd=tmp_path).stdout
-    assert output == "".join(" " + line for line in run("image", cwd=tmp_path).stdout.splitlines())
+    options = run("image", "--sysroot", tmp_path, cwd=tmp_path).stdout.splitlines()
+    assert output.startswith(" " + options[0]) and output.count(" --") == len(options)
     assert shlex.split(output)[1].startswith("/tmp/demo/app/dir with space/app:0x")
     (tmp_path / "perf-read-image.bash").symlink_to(TRACESYM)
     assert run(program=tmp_path / "perf-read-image.bash", cwd=tmp_path).stdout == output

@@ -93,11 +93,11 @@ def test_dlopen_gives_the_load_bias_and_load_the_first_segment(tmp_path, name, b
     first = addresses_by_nm(library)["first"]
     text = (event(1, name, TASK, baddr=base, memsz=0x7000, path=str(library))
             + probe(2, OTHER_BASE + first + 2))
-    assert fold("--strict", "-", stdin=text) == {("app", "first"): 1}
+    assert fold("--strict", "--sysroot", "/", "-", stdin=text) == {("app", "first"): 1}
 
     load = event(3, "lttng_ust_lib:load", TASK, baddr=OTHER_BASE + 0x1000, memsz=0x7000,
                  path=str(library))
-    done = run("image", "-", stdin=text + load)
+    done = run("image", "--sysroot", "/", "-", stdin=text + load)
     assert (done.stdout, done.stderr) == (f"--elf {library}:{OTHER_BASE + 0x1000:#x}\n", "")
 
 

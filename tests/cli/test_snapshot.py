@@ -13,6 +13,7 @@ from support import RECORDED, ROOT, SYSROOT, TRACESYM, need_perf, run, tool
 from support.addresses import (APP, PIE_MAPS, SHOWN_NAMES, answers, build_inliner, build_shower,
                                every_byte, functions, maps_of, running, shown_names,
                                without_system_files)
+from support.modules import inode_in_maps
 from support.perfdata import PerfData
 
 VERSION_1 = ROOT / "tests/data/snapshot-v1"
@@ -98,7 +99,7 @@ def test_debug_files_of_every_kind_are_carried(tmp_path, flags, finish):
     if finish:
         finish(program)
     maps = tmp_path / "maps"
-    maps.write_text(f"401000-402000 r-xp 00001000 00:00 0 {program}\n")
+    maps.write_text(f"401000-402000 r-xp 00001000 {inode_in_maps(program)} {program}\n")
     before = functions("--maps", maps, *addresses), answers("--maps", maps, *addresses)
     assert any(name.startswith("shapes::innermost <- shapes::middle") for name in before[0])
 
@@ -170,7 +171,7 @@ def test_gdb_finds_debug_files_in_a_snapshot(tmp_path):
     program = build_shower(tmp_path / "show", "-no-pie")
     detach(program)
     (tmp_path / "maps").write_text(f"401000-402000 r-xp 00001000 00:00 0 {program}\n")
-    run("snapshot", "maps", cwd=tmp_path)
+    run("snapshot", "maps", "--sysroot", "/", cwd=tmp_path)
     (tmp_path / "show.dbg").unlink()
     assert "show_addresses.c" in tool(
         "gdb", "-nx", "-batch", "-iex", f"set debug-file-directory {tmp_path}/maps.snapshot",

@@ -56,6 +56,11 @@ def put(source, destination):
     return destination
 
 
+def inode_in_maps(path):
+    status = os.stat(path)
+    return f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x} {status.st_ino}"
+
+
 def detach(binary, debug_file, link=False):
     """Moves the symbols and debug information of `binary` to `debug_file`."""
     debug_file.parent.mkdir(parents=True, exist_ok=True)

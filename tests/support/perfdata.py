@@ -8,6 +8,8 @@
 
 Each record is one tick later than the last unless it is given a time."""
 
+import os
+import re
 import struct
 import subprocess
 from dataclasses import dataclass
@@ -57,12 +59,21 @@ def _zstd(data):
                           check=True).stdout
 
 
+def _build_id_at(path):
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        note = re.search(rb"(?s)\x04\0\0\0(.)\0\0\0\x03\0\0\0GNU\0(.{20})", file.read(4096))
+    return note and note[2][:note[1][0]].hex()
+
+
 class PerfData:
     def __init__(self, *events, big_endian=False, arch="x86_64", release="6.1.0-test"):
         self.events = list(events) or [Event()]
         self.order = ">" if big_endian else "<"
         self.arch = arch
         self.release = release
+        self.host = os.uname().nodename
         self.records = []
         self.build_ids = []
         self.features = {}
@@ -102,11 +113,14 @@ class PerfData:
         body = self.pack("ii", pid, pid if tid is None else tid) + _padded(name)
         self.with_trailer(COMM, body, is_exec << 13, pid, tid, time)
 
-    def mmap(self, pid, start, size, path, offset=0, build_id=None, inode=0, executable=True,
-             time=None):
-        """`build_id` is hex, and goes into the record as with --buildid-mmap."""
+    def mmap(self, pid, start, size, path, offset=0, build_id=True, inode=0, executable=True,
+             time=None, device=0, generation=0):
+        """`build_id` is hex, and goes into the record as with --buildid-mmap. The default is that
+        of the file at `path`, if there is one."""
+        if build_id is True:
+            build_id = _build_id_at(path)
         identity = (self.pack("B3x20s", len(build_id) // 2, bytes.fromhex(build_id)) if build_id
-                    else self.pack("IIQQ", 0, 0, inode, 0))
+                    else self.pack("IIQQ", os.major(device), os.minor(device), inode, generation))
         body = (self.pack("iiQQQ", pid, pid, start, size, offset) + identity
                 + self.pack("II", 5 if executable else 3, 2) + _padded(str(path)))
         misc = IN_USER | bool(build_id) << 14 | (not executable) << 13
@@ -212,7 +226,7 @@ class PerfData:
         names = self.pack("II", len(self.events), ATTR_SIZE) + b"".join(
             self._attr(event) + self.pack("I", 1) + self.string(event.name)
             + self.words([self.id_of(index)]) for index, event in enumerate(self.events))
-        return dict(sorted({3: self.string("host"), 4: self.string(self.release),
+        return dict(sorted({3: self.string(self.host), 4: self.string(self.release),
                             6: self.string(self.arch), 12: names, **self.features}.items()))
 
     def _magic(self):

@@ -1,10 +1,11 @@
-// The searches for ELF files, with the rules for accepting and refusing them.
+// The searches for ELF files.
 // Fill in the finder, the findings and the spec of a search. Each sets `*ret` to the file or to
 // NULL.
 #pragma once
 
 #include "symbols/search/search.h"
 
+// Also sets `search->build_id` to that of the file that ran, which need not be the recorded one.
 TSYM_CHECK struct tsym_error *tsym_find_binary(struct tsym_search *search, struct tsym_elf **ret);
 
 // A file with more names than `binary`, which may be NULL.

@@ -5,6 +5,7 @@
 void tsym_finder_init(struct tsym_finder *finder, const struct tsym_symbolizer_config *config)
 {
 	*finder = (struct tsym_finder){ .config = *config, .lock = PTHREAD_MUTEX_INITIALIZER };
+	tsym_roots_init(&finder->roots);
 	tsym_warnings_init(&finder->warnings);
 	tsym_debuginfod_init(&finder->debuginfod, &finder->warnings, config->reporter);
 }
@@ -15,6 +16,7 @@ void tsym_finder_deinit(struct tsym_finder *finder)
 		tsym_elf_destroy(*file);
 	TSYM_VECTOR_DEINIT(&finder->files);
 	TSYM_VECTOR_DEINIT(&finder->used);
+	tsym_roots_deinit(&finder->roots);
 	tsym_intern_deinit(&finder->paths);
 	tsym_intern_deinit(&finder->key_names);
 	tsym_debuginfod_deinit(&finder->debuginfod);
@@ -25,8 +27,14 @@ void tsym_finder_deinit(struct tsym_finder *finder)
 static struct tsym_error *open_once(struct tsym_finder *finder, const char *path,
 				    struct tsym_elf **ret)
 {
+	// In a long run, a path may come to lead to another file.
+	struct tsym_inode inode = tsym_stamp_of(path).inode;
+	TSYM_SCOPED(tsym_buffer) key = { 0 };
+	tsym_put_span(&key, TSYM_BYTES_OF(inode));
+	tsym_put_text(&key, path);
+	TSYM_TRY(tsym_buffer_check(&key));
 	uint32_t id;
-	TSYM_TRY_ALLOC(tsym_intern_add(&finder->paths, tsym_span_of(path), &id) &&
+	TSYM_TRY_ALLOC(tsym_intern_add(&finder->paths, tsym_buffer_span(&key), &id) &&
 		       TSYM_VECTOR_RESIZE(&finder->files, tsym_intern_count(&finder->paths)));
 	struct tsym_elf **file = &finder->files.items[id];
 	if (!*file && strcmp(path, TSYM_OWN_VDSO) == 0)
@@ -48,13 +56,11 @@ struct tsym_error *tsym_finder_open(struct tsym_finder *finder, const char *path
 
 struct tsym_error *tsym_finder_note_use(struct tsym_finder *finder, struct tsym_used_file file)
 {
-	uint32_t id;
 	pthread_mutex_lock(&finder->lock);
-	bool noted = tsym_intern_add(&finder->key_names, tsym_span_of(file.key.name), &id);
-	if (noted) {
-		file.key.name = tsym_intern_get(&finder->key_names, id).data;
-		noted = TSYM_VECTOR_PUSH(&finder->used, file);
-	}
+	bool noted = tsym_intern_keep_text(&finder->key_names, &file.key.name) &&
+		     tsym_intern_keep_text(&finder->key_names, &file.key.kernel_release) &&
+		     tsym_intern_keep_text(&finder->key_names, &file.refusal) &&
+		     TSYM_VECTOR_PUSH(&finder->used, file);
 	pthread_mutex_unlock(&finder->lock);
 	return noted ? NULL : tsym_error_no_memory();
 }
@@ -64,7 +70,10 @@ static int compare_keys(const struct tsym_file_key *a, const struct tsym_file_ke
 	int order = TSYM_COMPARE(a->role, b->role);
 	order = order ? order : strcmp(a->name, b->name);
 	order = order ? order : memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
-	return order ? order : TSYM_COMPARE(a->inode, b->inode);
+	order = order ? order : TSYM_COMPARE(a->inode, b->inode);
+	order = order ? order : TSYM_COMPARE(a->mapping_start, b->mapping_start);
+	order = order ? order : TSYM_COMPARE(a->mapping_time, b->mapping_time);
+	return order ? order : strcmp(a->kernel_release ?: "", b->kernel_release ?: "");
 }
 
 // Of two files for one key the larger comes first, whichever thread was faster.

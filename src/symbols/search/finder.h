@@ -5,16 +5,18 @@
 #include "elf/elf.h"
 #include "symbols/module.h"
 #include "symbols/search/debuginfod.h"
+#include "symbols/search/root.h"
 #include "symbols/warnings.h"
 
 struct tsym_finder {
 	struct tsym_symbolizer_config config;
 	struct tsym_warnings warnings;
 	struct tsym_debuginfod debuginfod;
+	struct tsym_roots roots;
 
 	pthread_mutex_t lock; // guards the rest
 	struct tsym_intern paths;
-	TSYM_VECTOR(struct tsym_elf *) files; // by path; NULL until it has been opened
+	TSYM_VECTOR(struct tsym_elf *) files; // by inode and path; NULL until it has been opened
 	struct tsym_intern key_names;
 	TSYM_VECTOR(struct tsym_used_file) used;
 };

@@ -7,6 +7,7 @@
 #include "symbols/search/host.h"
 #include "symbols/search/root.h"
 #include "symbols/tables/tables.h"
+#include "symbols/trust/dates.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define PERF_BUILD_ID_SIZE 20
@@ -59,6 +60,30 @@ static void add(struct tsym_places *places, enum tsym_origin origin, const char 
 	add_owned(places, origin, TSYM_FORMAT_VARARGS(format));
 }
 
+// Whether the processes of the recording may still be running here.
+static bool may_be_running(const struct tsym_module_spec *spec)
+{
+	return spec->provenance && spec->provenance->clock != TSYM_CLOCK_NONE &&
+	       !tsym_is_from_other_machine(spec->provenance);
+}
+
+// A file there is checked like any other, so it does no harm if a PID has been used again.
+static void add_in_recorded_roots(struct tsym_places *places, const char *path)
+{
+	const struct tsym_search *search = places->search;
+	for (size_t i = 0; may_be_running(search->spec); i++) {
+		int32_t pid = 0;
+		struct tsym_error *err =
+			tsym_roots_at(&search->finder->roots, search->spec->provenance, i, &pid);
+		TSYM_AUTO_FREE char *root = tsym_format("/proc/%d/root", pid);
+		places->out_of_memory |= err || !root;
+		tsym_error_destroy(err);
+		if (!pid || !root)
+			return;
+		add_owned(places, TSYM_ORIGIN_GUESS, tsym_path_in_root(root, path));
+	}
+}
+
 // Adds a path of the traced system. Under a sysroot, this machine's file at that path is a
 // candidate only if `is_checked`: something will tell whether it is the right one.
 TSYM_PRINTF(4)
@@ -76,17 +101,19 @@ static void add_traced(struct tsym_places *places, enum tsym_origin origin, bool
 	if (spec->live && spec->pid > 0)
 		add_owned(places, origin, tsym_path_in_root(process_root, path));
 	if (sysroot)
-		add_owned(places, origin, tsym_path_in_root(sysroot, path));
+		add_owned(places, origin == TSYM_ORIGIN_PATH ? TSYM_ORIGIN_VOUCHED : origin,
+			  tsym_path_in_root(sysroot, path));
 	if (!sysroot || is_checked)
 		add(places, sysroot ? TSYM_ORIGIN_GUESS : origin, "%s", path);
+	if (is_checked)
+		add_in_recorded_roots(places, path);
 }
 
 // The entry is a folder, or in the layout of old perf and of Fedora the file itself.
-static void add_perf_entries(struct tsym_places *places, const char *folder, const char *subfolder,
-			     const char *id, const struct entry_names *names)
+static void add_perf_entries(struct tsym_places *places, const char *folder, const char *id,
+			     const struct entry_names *names)
 {
-	TSYM_AUTO_FREE char *entry =
-		tsym_format("%s%s/.build-id/%.2s/%s", folder, subfolder, id, id + 2);
+	TSYM_AUTO_FREE char *entry = tsym_format("%s/.build-id/%.2s/%s", folder, id, id + 2);
 	struct stat status;
 	if (!entry || stat(entry, &status) < 0 || !S_ISDIR(status.st_mode)) {
 		add_owned(places, TSYM_ORIGIN_BUILD_ID, TSYM_MOVE(entry));
@@ -105,11 +132,11 @@ static const char *environment(const char *name)
 static void add_perf_cache(struct tsym_places *places, const char *id,
 			   const struct entry_names *names)
 {
-	const char *chosen = environment("PERF_BUILDID_DIR"), *home = environment("HOME");
-	if (chosen)
-		add_perf_entries(places, chosen, "", id, names);
-	else if (home)
-		add_perf_entries(places, home, "/.debug", id, names);
+	errno = 0;
+	TSYM_AUTO_FREE char *cache = tsym_host_perf_cache();
+	places->out_of_memory |= !cache && errno == ENOMEM;
+	if (cache)
+		add_perf_entries(places, cache, id, names);
 }
 
 static void add_debuginfod_cache(struct tsym_places *places, const char *id, const char *entry)
@@ -137,7 +164,7 @@ static void add_indexed_by(struct tsym_places *places, const struct tsym_build_i
 		if (names->suffix && *names->suffix)
 			add(places, TSYM_ORIGIN_BUILD_ID, "%s/.build-id/%.2s/%s%s",
 			    config->debug_dirs[i], id, id + 2, names->suffix);
-		add_perf_entries(places, config->debug_dirs[i], "", id, names);
+		add_perf_entries(places, config->debug_dirs[i], id, names);
 	}
 	if (names->suffix)
 		add_traced(places, TSYM_ORIGIN_BUILD_ID, true,
@@ -150,7 +177,7 @@ static void add_indexed_by(struct tsym_places *places, const struct tsym_build_i
 static void add_indexed(struct tsym_places *places, const struct entry_names *names)
 {
 	static const uint8_t padded_sizes[] = { 8, 16 }; // lld's default, and MD5 or a UUID
-	const struct tsym_build_id *id = &places->search->key.build_id;
+	const struct tsym_build_id *id = &places->search->build_id;
 	if (id->size)
 		add_indexed_by(places, id, names);
 
@@ -183,24 +210,49 @@ static void add_beside(struct tsym_places *places, enum tsym_origin origin, cons
 	add(places, origin, "%.*s/%s", TSYM_SPAN_ARGS(directory_of(neighbour)), name);
 }
 
+// These reach a file that has been deleted. Only map_files needs a privilege.
+static void add_process_files(struct tsym_places *places)
+{
+	const struct tsym_module_spec *spec = places->search->spec;
+	if (spec->pid <= 0 || !(spec->live || may_be_running(spec)))
+		return;
+	TSYM_AUTO_FREE char *mapped = tsym_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+						  spec->pid, spec->start, spec->start + spec->size);
+	TSYM_AUTO_FREE char *program = tsym_format("/proc/%d/exe", spec->pid);
+	places->out_of_memory |= !mapped || !program;
+	if (mapped && (spec->live || access(mapped, F_OK) == 0))
+		add(places, TSYM_ORIGIN_GUESS, "%s", mapped);
+	if (program && (spec->live || access(program, F_OK) == 0))
+		add(places, TSYM_ORIGIN_GUESS, "%s", program);
+}
+
+static void list_mapped_file(struct tsym_places *places)
+{
+	const struct tsym_module_spec *spec = places->search->spec;
+	if (spec->kind == TSYM_MODULE_VDSO) {
+		add(places, TSYM_ORIGIN_GUESS, TSYM_OWN_VDSO);
+		return;
+	}
+	add(places, TSYM_ORIGIN_PATH, "%s", spec->path);
+	add_in_recorded_roots(places, spec->path);
+	add_process_files(places);
+	if (spec->build_id.size)
+		add_perf_cache(places, tsym_build_id_hex(&spec->build_id).text, &binary_entries);
+}
+
 static void list_binary(struct tsym_places *places)
 {
 	const struct tsym_module_spec *spec = places->search->spec;
-	bool has_id = spec->build_id.size > 0;
+	bool has_id = places->search->build_id.size > 0;
 	if (spec->kind == TSYM_MODULE_VDSO) {
 		add(places, TSYM_ORIGIN_GUESS, TSYM_OWN_VDSO);
 		add_indexed(places, &binary_entries);
 		return;
 	}
-	if (spec->live)
-		add(places, TSYM_ORIGIN_GIVEN, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, spec->pid,
-		    spec->start, spec->start + spec->size);
-	add_traced(places, TSYM_ORIGIN_PATH, has_id, "%s", spec->path);
-	if (spec->live && (spec->inode.number || has_id)) // unlike map_files, it needs no privilege
-		add(places, TSYM_ORIGIN_GUESS, "/proc/%d/exe", spec->pid);
+	add_traced(places, TSYM_ORIGIN_PATH, has_id || spec->inode.number, "%s", spec->path);
+	add_process_files(places);
 	add_indexed(places, &binary_entries);
-	if (has_id)
-		add_in_debug_dirs(places, TSYM_ORIGIN_GUESS, spec->path, "");
+	add_in_debug_dirs(places, has_id ? TSYM_ORIGIN_GUESS : TSYM_ORIGIN_VOUCHED, spec->path, "");
 }
 
 static void add_debug_link(struct tsym_places *places, const char *link)
@@ -226,7 +278,7 @@ static void list_debug_file(struct tsym_places *places)
 	add_indexed(places, &debug_entries);
 	if (search->link)
 		add_debug_link(places, search->link);
-	if (search->key.build_id.size && *path == '/') {
+	if (search->build_id.size && *path == '/') {
 		add_in_debug_dirs(places, TSYM_ORIGIN_GUESS, path, ".debug");
 		add_in_debug_dirs(places, TSYM_ORIGIN_GUESS, path, "");
 		add_traced(places, TSYM_ORIGIN_GUESS, true, "%s.debug", path);
@@ -317,10 +369,11 @@ static void list_jit_file(struct tsym_places *places)
 struct tsym_error *tsym_places_list(const struct tsym_search *search, struct tsym_places *places)
 {
 	static void (*const listers[])(struct tsym_places *) = {
-		[TSYM_WANT_BINARY] = list_binary,     [TSYM_WANT_DEBUG_FILE] = list_debug_file,
-		[TSYM_WANT_VMLINUX] = list_vmlinux,   [TSYM_WANT_DWZ_FILE] = list_dwz_file,
-		[TSYM_WANT_PACKAGE] = list_package,   [TSYM_WANT_SPLIT_UNIT] = list_split_unit,
-		[TSYM_WANT_KALLSYMS] = list_kallsyms, [TSYM_WANT_JIT_FILE] = list_jit_file,
+		[TSYM_WANT_MAPPED_FILE] = list_mapped_file, [TSYM_WANT_BINARY] = list_binary,
+		[TSYM_WANT_DEBUG_FILE] = list_debug_file,   [TSYM_WANT_VMLINUX] = list_vmlinux,
+		[TSYM_WANT_DWZ_FILE] = list_dwz_file,	    [TSYM_WANT_PACKAGE] = list_package,
+		[TSYM_WANT_SPLIT_UNIT] = list_split_unit,   [TSYM_WANT_KALLSYMS] = list_kallsyms,
+		[TSYM_WANT_JIT_FILE] = list_jit_file,
 	};
 	places->search = search;
 	listers[search->wanted](places);

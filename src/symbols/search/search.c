@@ -20,6 +20,22 @@ struct tsym_error *tsym_search_refuse(struct tsym_search *search, enum tsym_miss
 	return reason;
 }
 
+struct tsym_error *tsym_search_judge(struct tsym_search *search, const struct tsym_place *place,
+				     struct tsym_claim claim)
+{
+	claim.role = search->key.role;
+	claim.spec = search->spec;
+	claim.path = place->path;
+	claim.origin = place->origin;
+	claim.has_word = search->finder->config.trusts_paths;
+	claim.build_id = &search->build_id;
+	struct tsym_verdict verdict = tsym_judge(&claim);
+	search->ground = verdict.ground;
+	if (!verdict.objection)
+		return NULL;
+	return tsym_search_refuse(search, TSYM_MISS_WRONG_FILE, verdict.objection);
+}
+
 // Takes `reason`, and gives it back only if it must end the search.
 static struct tsym_error *note_failure(struct tsym_search *search, const char *place,
 				       struct tsym_error *reason, bool is_problem)
@@ -33,6 +49,7 @@ static struct tsym_error *note_failure(struct tsym_search *search, const char *p
 	if (is_problem && !search->problem) {
 		search->problem = reason;
 		search->problem_kind = search->refusal ? search->refusal : TSYM_MISS_BAD_FILE;
+		search->problem_ground = search->ground;
 	} else {
 		tsym_error_destroy(reason);
 	}
@@ -50,23 +67,38 @@ static struct tsym_error *visit(struct tsym_search *search, const struct tsym_pl
 	return note_failure(search, place->path, reason, is_problem);
 }
 
+static enum tsym_origin origin_in_store(enum tsym_file_role role, enum tsym_fit fit)
+{
+	if (role != TSYM_FILE_BINARY || fit >= TSYM_FIT_BUILD_ID)
+		return TSYM_ORIGIN_GIVEN;
+	return fit == TSYM_FIT_STRANGER ? TSYM_ORIGIN_STRANGER : TSYM_ORIGIN_NAMESAKE;
+}
+
 static struct tsym_error *search_store(struct tsym_search *search,
 				       const struct tsym_file_store *store)
 {
-	TSYM_AUTO_FREE char *path = NULL;
-	TSYM_TRY(store->find(store->context, &search->key, &path));
-	if (path)
-		return visit(search, &(struct tsym_place){ path, TSYM_ORIGIN_GIVEN });
+	struct tsym_stored_file file = store->find(store->context, &search->key, &search->build_id);
+	// The run that filled the store knew better which build ran.
+	if (file.fit == TSYM_FIT_EXACT && search->wanted == TSYM_WANT_BINARY &&
+	    !tsym_module_has_firm_id(search->spec))
+		search->build_id = file.build_id;
+	if (file.path)
+		return visit(search,
+			     &(struct tsym_place){ (char *)file.path,
+						   origin_in_store(search->key.role, file.fit) });
+	search->refusal = file.refusal ? TSYM_MISS_WRONG_FILE : TSYM_MISS_NONE;
 	struct tsym_error *reason =
-		tsym_error_system(ENOENT, "%s: %s", store->name, search->key.name);
-	return note_failure(search, store->name, reason, false);
+		file.refusal ? tsym_error_usage("when the snapshot was taken: %s", file.refusal)
+			     : tsym_error_system(ENOENT, "%s: %s", store->name, search->key.name);
+	return note_failure(search, store->name, reason, file.refusal != NULL);
 }
 
 static struct tsym_error *search_servers(struct tsym_search *search)
 {
 	TSYM_AUTO_FREE char *path = NULL;
-	struct tsym_error *reason =
-		tsym_debuginfod_fetch(&search->finder->debuginfod, &search->key, &path);
+	struct tsym_file_key key = search->key;
+	key.build_id = search->build_id;
+	struct tsym_error *reason = tsym_debuginfod_fetch(&search->finder->debuginfod, &key, &path);
 	if (reason)
 		return note_failure(search, "debuginfod", reason, false);
 	return visit(search, &(struct tsym_place){ path, TSYM_ORIGIN_BUILD_ID });
@@ -82,7 +114,7 @@ static struct tsym_error *search_machine(struct tsym_search *search)
 	bool is_served =
 		search->key.role == TSYM_FILE_BINARY || search->key.role == TSYM_FILE_DEBUG;
 	if (!search->done && search->finder->config.debuginfod && is_served &&
-	    search->key.build_id.size)
+	    search->build_id.size)
 		return search_servers(search);
 	return NULL;
 }
@@ -90,6 +122,10 @@ static struct tsym_error *search_machine(struct tsym_search *search)
 struct tsym_error *tsym_search_run(struct tsym_search *search)
 {
 	const struct tsym_file_store *store = search->finder->config.store;
+	if (search->wanted == TSYM_WANT_MAPPED_FILE)
+		return search_machine(search);
+	if (search->wanted != TSYM_WANT_BINARY)
+		search->build_id = search->build_id.size ? search->build_id : search->key.build_id;
 	if (search->given)
 		TSYM_TRY(visit(search,
 			       &(struct tsym_place){ (char *)search->given, TSYM_ORIGIN_GIVEN }));

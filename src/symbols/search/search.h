@@ -3,9 +3,11 @@
 
 #include "symbols/findings.h"
 #include "symbols/search/finder.h"
+#include "symbols/trust/trust.h"
 
 // Finer than the role in a key: each has its own list of places.
 enum tsym_wanted {
+	TSYM_WANT_MAPPED_FILE, // the very inode, to learn its build ID; never in a store
 	TSYM_WANT_BINARY,
 	TSYM_WANT_DEBUG_FILE,
 	TSYM_WANT_VMLINUX,
@@ -14,15 +16,6 @@ enum tsym_wanted {
 	TSYM_WANT_SPLIT_UNIT,
 	TSYM_WANT_KALLSYMS,
 	TSYM_WANT_JIT_FILE,
-};
-
-// Why a place is looked at, which decides how far a file there is trusted.
-enum tsym_origin {
-	TSYM_ORIGIN_GIVEN,    // by the user, the recording, a snapshot or the process's map_files
-	TSYM_ORIGIN_PATH,     // the path that the trace or a referring file gives
-	TSYM_ORIGIN_BUILD_ID, // a folder or a cache that is indexed by build ID
-	TSYM_ORIGIN_HOST,     // the running kernel
-	TSYM_ORIGIN_GUESS,    // another file here is no surprise, and is not worth a warning
 };
 
 struct tsym_place {
@@ -36,6 +29,7 @@ struct tsym_search {
 	const struct tsym_module_spec *spec; // of the module that needs the file
 	enum tsym_wanted wanted;
 	struct tsym_file_key key;
+	struct tsym_build_id build_id;	 // that a binary or a debug file must have; may be unknown
 	const char *given;		 // if set, the only place to look
 	const struct tsym_elf *referrer; // the file that links to this one, or NULL
 	const char *link;		 // the name in a .gnu_debuglink, or NULL
@@ -45,7 +39,8 @@ struct tsym_search {
 	struct tsym_error *(*examine)(struct tsym_search *search, const struct tsym_place *place);
 	void *context;
 
-	// Set by tsym_search_accept() and tsym_search_refuse().
+	// Set by tsym_search_judge(), tsym_search_accept() and tsym_search_refuse().
+	enum tsym_ground ground;
 	struct tsym_used_file found;
 	bool has_found, done;
 	enum tsym_miss refusal;
@@ -53,6 +48,7 @@ struct tsym_search {
 	// The first file that should have been right and was refused or damaged.
 	struct tsym_error *problem;
 	enum tsym_miss problem_kind;
+	enum tsym_ground problem_ground;
 	struct tsym_buffer paths; // all that were tried, on one line
 };
 
@@ -60,6 +56,11 @@ struct tsym_search {
 TSYM_CHECK struct tsym_error *tsym_search_run(struct tsym_search *search);
 void tsym_search_deinit(struct tsym_search *search);
 
+// For `examine`: completes `claim` with what the search knows, and puts it to the rule of trust.
+// Returns the objection, as a refusal.
+TSYM_CHECK struct tsym_error *tsym_search_judge(struct tsym_search *search,
+						const struct tsym_place *place,
+						struct tsym_claim claim);
 // For `examine`. Clear `done` afterwards to keep looking for a better file.
 void tsym_search_accept(struct tsym_search *search, struct tsym_span contents,
 			const struct tsym_build_id *build_id);

@@ -9,7 +9,8 @@
 struct tsym_saved_file {
 	struct tsym_file_key key;
 	struct tsym_build_id build_id; // the file's own
-	const char *path;
+	const char *path, *refusal;
+	bool names_its_input; // the entry has a mapping, which the first release did not write
 };
 
 // A binary of a .pre directory.

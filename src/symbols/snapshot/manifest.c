@@ -2,54 +2,58 @@
 #include "base/number.h"
 #include "symbols/snapshot/contents.h"
 
-enum fit {
-	FIT_NONE,
-	FIT_OTHER_BUILD, // to be refused, with a message that gives both build IDs
-	FIT_NAME,
-	FIT_BUILD_ID,
-	FIT_EXACT,
-};
+static bool is_exact(const struct tsym_saved_file *file, const struct tsym_file_key *key)
+{
+	return memcmp(&file->key.build_id, &key->build_id, sizeof(key->build_id)) == 0 &&
+	       file->key.inode == key->inode && file->key.mapping_start == key->mapping_start &&
+	       file->key.mapping_time == key->mapping_time;
+}
 
 // Keys that are not exact come from a trace other than the one that the snapshot was made for.
-static enum fit fit_of(const struct tsym_saved_file *file, const struct tsym_file_key *key)
+static enum tsym_fit fit_of(const struct tsym_saved_file *file, const struct tsym_file_key *key,
+			    const struct tsym_build_id *build_id)
 {
-	if (file->key.role != key->role)
-		return FIT_NONE;
+	const char *release = file->key.kernel_release;
+	if (file->key.role != key->role ||
+	    (release && key->kernel_release && strcmp(release, key->kernel_release) != 0))
+		return TSYM_FIT_NONE;
 	bool same_name = strcmp(file->key.name, key->name) == 0;
-	bool same_id = memcmp(&file->key.build_id, &key->build_id, sizeof(key->build_id)) == 0;
-	if (same_name && same_id && file->key.inode == key->inode)
-		return FIT_EXACT;
-	if (key->build_id.size && tsym_role_goes_by_build_id(key->role)) {
-		if (tsym_build_id_matches(&file->build_id, &key->build_id))
-			return FIT_BUILD_ID;
-		return same_name ? FIT_OTHER_BUILD : FIT_NONE;
+	if (same_name && is_exact(file, key))
+		return TSYM_FIT_EXACT;
+	if (file->refusal)
+		return TSYM_FIT_NONE;
+	if (build_id->size && tsym_role_goes_by_build_id(key->role)) {
+		if (tsym_build_id_matches(&file->build_id, build_id))
+			return TSYM_FIT_BUILD_ID;
+		return same_name ? TSYM_FIT_OTHER_BUILD : TSYM_FIT_NONE;
 	}
 	bool ids_agree =
 		!key->build_id.size || tsym_build_id_matches(&file->key.build_id, &key->build_id);
 	bool inodes_agree = !key->inode || !file->key.inode || key->inode == file->key.inode;
-	return same_name && ids_agree && inodes_agree ? FIT_NAME : FIT_NONE;
+	if (!same_name || !ids_agree || !inodes_agree)
+		return TSYM_FIT_NONE;
+	return file->names_its_input ? TSYM_FIT_STRANGER : TSYM_FIT_NAMESAKE;
 }
 
-static struct tsym_error *find(void *context, const struct tsym_file_key *key, char **ret)
+static struct tsym_stored_file find(void *context, const struct tsym_file_key *key,
+				    const struct tsym_build_id *build_id)
 {
 	const struct tsym_snapshot *snapshot = context;
-	const char *path = NULL;
-	enum fit best = FIT_NONE;
+	struct tsym_stored_file best = { TSYM_FIT_NONE };
 	TSYM_FOR_EACH (file, &snapshot->files) {
-		enum fit fit = fit_of(file, key);
-		if (fit > best) {
-			best = fit;
-			path = file->path;
-		} else if (fit == FIT_NAME && best == FIT_NAME && path &&
-			   strcmp(path, file->path) != 0) {
-			path = NULL; // two files had this name, and nothing tells which is meant
-		}
-		if (best == FIT_EXACT)
+		enum tsym_fit fit = fit_of(file, key, build_id);
+		bool is_by_name = fit == TSYM_FIT_NAMESAKE || fit == TSYM_FIT_STRANGER;
+		if (fit > best.fit)
+			best = (struct tsym_stored_file){ fit, file->path, file->refusal,
+							  file->build_id };
+		else if (is_by_name && fit == best.fit && best.path && file->path &&
+			 strcmp(best.path, file->path) != 0)
+			best.path =
+				NULL; // two files had this name, and nothing tells which is meant
+		if (best.fit == TSYM_FIT_EXACT)
 			break;
 	}
-	*ret = path ? strdup(path) : NULL;
-	TSYM_TRY_ALLOC(*ret || !path);
-	return NULL;
+	return best;
 }
 
 // Undoes the %XX that stands for a byte which JSON cannot hold.
@@ -87,29 +91,69 @@ static struct tsym_error *parse_build_id(const char *text, struct tsym_build_id 
 	return NULL;
 }
 
+static struct tsym_error *parse_mapping(const char *text, struct tsym_file_key *key)
+{
+	struct tsym_span time = tsym_span_of(text), start = tsym_span_take_until(&time, '@');
+	if (text && !(tsym_parse_hex(start, &key->mapping_start) &&
+		      tsym_parse_decimal(time, &key->mapping_time)))
+		return tsym_error_input("\"%s\" is not a mapping", text);
+	return NULL;
+}
+
+// Reads what files and refusals have in common. `file->key.name` stays NULL for a role that a
+// later release has added.
+static struct tsym_error *read_key(struct tsym_snapshot *snapshot, json_t *entry,
+				   struct tsym_saved_file *file)
+{
+	const char *role, *name, *recorded_id = NULL, *inode = NULL, *own_id = NULL;
+	const char *mapping = NULL, *release = NULL;
+	json_error_t fault;
+	if (json_unpack_ex(entry, &fault, 0, "{s:s s:s s?s s?s s?s s?s s?s}", "role", &role, "name",
+			   &name, "recorded_build_id", &recorded_id, "inode", &inode, "build_id",
+			   &own_id, "mapping", &mapping, "kernel_release", &release) < 0)
+		return tsym_error_input("%s", fault.text);
+	if (!parse_role(role, &file->key.role))
+		return NULL;
+	TSYM_TRY(parse_build_id(recorded_id, &file->key.build_id));
+	TSYM_TRY(parse_build_id(own_id, &file->build_id));
+	if (inode && !tsym_parse_decimal(tsym_span_of(inode), &file->key.inode))
+		return tsym_error_input("\"%s\" is not an inode number", inode);
+	TSYM_TRY(parse_mapping(mapping, &file->key));
+	file->names_its_input = mapping != NULL;
+	if (release)
+		TSYM_TRY_ALLOC(file->key.kernel_release = decode_name(&snapshot->strings, release));
+	TSYM_TRY_ALLOC(file->key.name = decode_name(&snapshot->strings, name));
+	return NULL;
+}
+
 static struct tsym_error *read_file(struct tsym_snapshot *snapshot, json_t *entry,
 				    const struct tsym_reporter *reporter)
 {
-	const char *role, *name, *relative, *recorded_id = NULL, *inode = NULL, *own_id = NULL;
+	struct tsym_saved_file file = { 0 };
+	TSYM_TRY(read_key(snapshot, entry, &file));
+	const char *relative;
 	json_int_t size = TSYM_ANY_SIZE;
 	json_error_t fault;
-	if (json_unpack_ex(entry, &fault, 0, "{s:s s:s s:s s?I s?s s?s s?s}", "role", &role, "name",
-			   &name, "file", &relative, "size", &size, "recorded_build_id",
-			   &recorded_id, "inode", &inode, "build_id", &own_id) < 0)
+	if (json_unpack_ex(entry, &fault, 0, "{s:s s?I}", "file", &relative, "size", &size) < 0)
 		return tsym_error_input("%s", fault.text);
-
-	struct tsym_saved_file file = { 0 };
-	if (!parse_role(role, &file.key.role))
-		return NULL; // a later release may add roles
-	TSYM_TRY(parse_build_id(recorded_id, &file.key.build_id));
-	TSYM_TRY(parse_build_id(own_id, &file.build_id));
-	if (inode && !tsym_parse_decimal(tsym_span_of(inode), &file.key.inode))
-		return tsym_error_input("\"%s\" is not an inode number", inode);
-	file.key.name = decode_name(&snapshot->strings, name);
-	TSYM_TRY_ALLOC(file.key.name);
-
+	if (!file.key.name)
+		return NULL;
 	TSYM_TRY(tsym_snapshot_locate(snapshot, relative, size, reporter, &file.path));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&snapshot->files, file));
+	return NULL;
+}
+
+static struct tsym_error *read_refusal(struct tsym_snapshot *snapshot, json_t *entry,
+				       const struct tsym_reporter *reporter)
+{
+	struct tsym_saved_file file = { 0 };
+	TSYM_TRY(read_key(snapshot, entry, &file));
+	const char *reason = json_string_value(json_object_get(entry, "reason"));
+	if (!reason)
+		return tsym_error_input("there is no reason");
+	TSYM_TRY_ALLOC(file.refusal = decode_name(&snapshot->strings, reason));
+	if (file.key.name)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&snapshot->files, file));
 	return NULL;
 }
 
@@ -155,5 +199,7 @@ struct tsym_error *tsym_manifest_read(struct tsym_snapshot *snapshot, json_t *in
 					(long long)version, TSYM_MANIFEST_VERSION);
 	snapshot->store.find = find;
 	TSYM_TRY(read_list(snapshot, index, "maps", read_maps, reporter));
+	if (json_object_get(index, "refused"))
+		TSYM_TRY(read_list(snapshot, index, "refused", read_refusal, reporter));
 	return read_list(snapshot, index, "files", read_file, reporter);
 }

@@ -2,10 +2,10 @@
 #include "symbols/snapshot/contents.h"
 #include "symbols/snapshot/name_list.h"
 
-static struct tsym_error *find_no_file(void *context, const struct tsym_file_key *key, char **ret)
+static struct tsym_stored_file find_no_file(void *context, const struct tsym_file_key *key,
+					    const struct tsym_build_id *build_id)
 {
-	*ret = NULL;
-	return NULL;
+	return (struct tsym_stored_file){ TSYM_FIT_NONE };
 }
 
 static struct tsym_listed_binary *find_binary(struct tsym_snapshot *snapshot,

@@ -1,5 +1,4 @@
 // Writes a snapshot in our own layout.
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/intern.h"
@@ -9,7 +8,7 @@
 
 struct writer {
 	struct tsym_folder *folder;
-	json_t *maps, *files; // the lists of the manifest
+	json_t *maps, *files, *refused; // the lists of the manifest
 	struct tsym_intern places;
 	TSYM_VECTOR(struct tsym_span) contents; // of each place
 	struct tsym_buffer place;		// of the file at hand
@@ -20,6 +19,7 @@ static void writer_deinit(struct writer *writer)
 	tsym_folder_destroy(writer->folder);
 	json_decref(writer->maps);
 	json_decref(writer->files);
+	json_decref(writer->refused);
 	tsym_intern_deinit(&writer->places);
 	TSYM_VECTOR_DEINIT(&writer->contents);
 	tsym_buffer_deinit(&writer->place);
@@ -79,27 +79,46 @@ static const char *encode_name(struct tsym_buffer *out, struct tsym_span name)
 	return tsym_buffer_text(out);
 }
 
+// Leaves out a text that is NULL or empty.
+static struct tsym_error *set_text(json_t *entry, const char *key, const char *text)
+{
+	TSYM_SCOPED(tsym_buffer) encoded = { 0 };
+	if (text && *text)
+		TSYM_TRY_ALLOC(encode_name(&encoded, tsym_span_of(text)) &&
+			       json_object_set_new(entry, key, json_string(encoded.data)) == 0);
+	return NULL;
+}
+
+static struct tsym_error *describe(json_t *entry, const struct tsym_used_file *file)
+{
+	const struct tsym_file_key *key = &file->key;
+	char inode[sizeof(struct tsym_digits) + 1], mapping[2 * sizeof(inode)];
+	snprintf(inode, sizeof(inode), "%" PRIu64, key->inode);
+	snprintf(mapping, sizeof(mapping), "%" PRIx64 "@%" PRIu64, key->mapping_start,
+		 key->mapping_time);
+	TSYM_TRY(set_text(entry, "name", key->name));
+	TSYM_TRY(set_text(entry, "recorded_build_id", tsym_build_id_hex(&key->build_id).text));
+	TSYM_TRY(set_text(entry, "inode", key->inode ? inode : NULL));
+	TSYM_TRY(set_text(entry, "mapping", key->role == TSYM_FILE_BINARY ? mapping : NULL));
+	TSYM_TRY(set_text(entry, "kernel_release", key->kernel_release));
+	return set_text(entry, "build_id", tsym_build_id_hex(&file->build_id).text);
+}
+
 static struct tsym_error *add_file(struct writer *writer, const struct tsym_used_file *file)
 {
+	json_t *entry = json_pack("{s:s s:s}", "role", tsym_role_names[file->key.role], "name", "");
+	TSYM_TRY_ALLOC(
+		json_array_append_new(file->refusal ? writer->refused : writer->files, entry) == 0);
+	TSYM_TRY(describe(entry, file));
+	if (file->refusal)
+		return set_text(entry, "reason", file->refusal);
+
 	writer->place.size = 0;
 	put_place(&writer->place, file);
 	TSYM_TRY(store(writer, file->contents));
-
-	TSYM_SCOPED(tsym_buffer) name = { 0 };
-	TSYM_TRY_ALLOC(encode_name(&name, tsym_span_of(file->key.name)));
-	struct tsym_build_id_text recorded_id = tsym_build_id_hex(&file->key.build_id);
-	struct tsym_build_id_text own_id = tsym_build_id_hex(&file->build_id);
-	char inode[sizeof(struct tsym_digits) + 1];
-	snprintf(inode, sizeof(inode), "%" PRIu64, file->key.inode);
-
-	errno = 0; // "s*" leaves out a string that there is no memory for
-	json_t *entry = json_pack(
-		"{s:s s:s s:s* s:s* s:s* s:s s:I}", "role", tsym_role_names[file->key.role], "name",
-		name.data, "recorded_build_id", file->key.build_id.size ? recorded_id.text : NULL,
-		"inode", file->key.inode ? inode : NULL, "build_id",
-		file->build_id.size ? own_id.text : NULL, "file", writer->place.data, "size",
-		(json_int_t)file->contents.size);
-	TSYM_TRY_ALLOC(json_array_append_new(writer->files, entry) == 0 && errno != ENOMEM);
+	TSYM_TRY(set_text(entry, "file", writer->place.data));
+	TSYM_TRY_ALLOC(json_object_set_new(entry, "size",
+					   json_integer((json_int_t)file->contents.size)) == 0);
 	return NULL;
 }
 
@@ -120,10 +139,11 @@ static struct tsym_error *add_maps(struct writer *writer, const struct tsym_maps
 struct tsym_error *tsym_snapshot_write(const char *path, struct tsym_used_files files,
 				       const struct tsym_maps_text *maps, size_t maps_count)
 {
-	TSYM_SCOPED(writer) writer = { .maps = json_array(), .files = json_array() };
-	json_auto_t *manifest =
-		json_pack("{s:s s:i s:O s:O}", "format", TSYM_MANIFEST_FORMAT, "version",
-			  TSYM_MANIFEST_VERSION, "maps", writer.maps, "files", writer.files);
+	TSYM_SCOPED(writer)
+	writer = { .maps = json_array(), .files = json_array(), .refused = json_array() };
+	json_auto_t *manifest = json_pack("{s:s s:i s:O s:O s:O}", "format", TSYM_MANIFEST_FORMAT,
+					  "version", TSYM_MANIFEST_VERSION, "maps", writer.maps,
+					  "files", writer.files, "refused", writer.refused);
 	TSYM_TRY_ALLOC(manifest);
 	TSYM_TRY(tsym_folder_create(path, &writer.folder));
 	for (size_t i = 0; i < maps_count; i++)

@@ -1,0 +1,11 @@
+// The parts of tsym_judge(), for the files of this folder.
+#pragma once
+
+#include "symbols/trust/trust.h"
+
+// For a program or a library whose build ID is not known.
+struct tsym_verdict tsym_judge_binary(const struct tsym_claim *claim);
+// Whether it is the very file that was mapped, untouched since.
+struct tsym_verdict tsym_judge_same_file(const struct tsym_claim *claim);
+struct tsym_verdict tsym_judge_kallsyms(const struct tsym_claim *claim);
+struct tsym_verdict tsym_judge_own_vdso(const struct tsym_claim *claim);
