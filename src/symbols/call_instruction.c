@@ -126,11 +126,12 @@ static bool x86_64_group_5(const uint8_t *code, size_t room, struct tsym_branch 
 		return set_relative(ret, code, room, 6, TSYM_BRANCH_CALL, TSYM_CALL_SLOT);
 	if (code[1] == X86_MODRM_JUMP_RIP_RELATIVE)
 		return set_relative(ret, code, room, 6, TSYM_BRANCH_JUMP, TSYM_CALL_SLOT);
-	for (uint8_t size = 2; size <= TSYM_MIN(room, TSYM_LONGEST_CALL); size++) {
+	for (size_t size = 2; size <= TSYM_MIN(room, TSYM_LONGEST_CALL); size++) {
 		if (is_x86_indirect_call(code, size)) {
-			*ret = (struct tsym_branch){
-				TSYM_BRANCH_CALL, size, ret->address, { TSYM_CALL_INDIRECT }
-			};
+			*ret = (struct tsym_branch){ TSYM_BRANCH_CALL,
+						     (uint8_t)size,
+						     ret->address,
+						     { TSYM_CALL_INDIRECT } };
 			return true;
 		}
 	}

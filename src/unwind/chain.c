@@ -157,7 +157,7 @@ static struct tsym_error *describe_leaf(struct tsym_chain_checker *checker, stru
 		return NULL;
 	struct tsym_code_address place;
 	TSYM_TRY(find_place(checker, chain.locations[0], &place));
-	return describe(place, false, facts);
+	return place.module ? describe(place, false, facts) : NULL;
 }
 
 // An address in no mapping is junk, unless the chain comes back from it: the record of a mapping
@@ -240,6 +240,8 @@ static struct tsym_error *seek_root(struct tsym_chain_checker *checker, uint32_t
 	struct tsym_code_address place;
 	struct tsym_function_range main;
 	TSYM_TRY(find_place(checker, id, &place));
+	if (!place.module)
+		return NULL;
 	TSYM_TRY(tsym_main_of(place.module, &main));
 	bool is_root = place.address >= main.start && place.address < main.end;
 	uint64_t entry = place.module->steps.binary->entry;
@@ -378,7 +380,7 @@ static struct tsym_error *shown_location(struct tsym_chain_checker *checker, str
 	struct tsym_code_address place;
 	TSYM_TRY(find_place(checker, *ret, &place));
 	place.address++;
-	return add_location(checker, place, TSYM_LOCATION_RESTORED, ret);
+	return place.module ? add_location(checker, place, TSYM_LOCATION_RESTORED, ret) : NULL;
 }
 
 // Puts the frames with what is missing between them. A register that is free for other uses can
