@@ -32,7 +32,8 @@ struct tsym_machine {
 	struct tsym_provenance *provenance;
 	uint64_t last_version;
 	struct tsym_image kernel;
-	struct process unidentified; // of TSYM_NO_PID
+	struct tsym_region kernel_text; // the lowest mapping of the kernel itself; may be empty
+	struct process unidentified;	// of TSYM_NO_PID
 
 	struct tsym_map process_by_pid, task_by_tid;
 	TSYM_VECTOR(struct process) processes;
@@ -347,6 +348,13 @@ static struct tsym_error *note_jit_dump(struct tsym_machine *machine, int32_t pi
 	return tsym_profile_keep_text(machine->profile, &life->dump);
 }
 
+static void note_kernel(struct tsym_machine *machine, const struct tsym_region *region)
+{
+	if (region->start < region->end &&
+	    (!machine->kernel_text.end || region->start <= machine->kernel_text.start))
+		machine->kernel_text = *region;
+}
+
 static struct tsym_error *apply_map(struct tsym_machine *machine, const struct tsym_record *record)
 {
 	struct tsym_module_spec spec = record->mapping.module;
@@ -367,6 +375,8 @@ static struct tsym_error *apply_map(struct tsym_machine *machine, const struct t
 		TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &region.module));
 	TSYM_TRY(note_jit_dump(machine, record->pid, &spec));
 
+	if (spec.kind == TSYM_MODULE_KERNEL)
+		note_kernel(machine, &region);
 	struct tsym_image *image =
 		change_image(machine, record->pid, tsym_module_kind_is_kernel(spec.kind));
 	TSYM_TRY_ALLOC(image && tsym_address_space_map(&image->space, region));
@@ -377,6 +387,9 @@ static struct tsym_error *apply_unmap(struct tsym_machine *machine,
 				      const struct tsym_record *record)
 {
 	const struct tsym_unmapping *range = &record->unmapping;
+	if (range->kernel && range->start <= machine->kernel_text.start &&
+	    machine->kernel_text.end <= end_of(range->start, range->size))
+		machine->kernel_text = (struct tsym_region){ 0 };
 	struct tsym_image *image = change_image(machine, record->pid, range->kernel);
 	TSYM_TRY_ALLOC(image && tsym_address_space_unmap(&image->space, range->start,
 							 end_of(range->start, range->size)));
@@ -447,6 +460,11 @@ void tsym_machine_pin(struct tsym_machine *machine)
 const struct tsym_image *tsym_machine_kernel(const struct tsym_machine *machine)
 {
 	return &machine->kernel;
+}
+
+uint32_t tsym_machine_kernel_module(const struct tsym_machine *machine)
+{
+	return machine->kernel_text.end ? machine->kernel_text.module : TSYM_NO_ID;
 }
 
 const struct tsym_image *tsym_machine_process(const struct tsym_machine *machine, int32_t pid)

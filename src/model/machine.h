@@ -30,6 +30,9 @@ TSYM_CHECK struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
 // itself.
 void tsym_machine_pin(struct tsym_machine *machine);
 
+// The module of the kernel's own code, or TSYM_NO_ID if no record has mapped it.
+uint32_t tsym_machine_kernel_module(const struct tsym_machine *machine);
+
 // The images are valid until the next record. A process that no record has described gets the
 // mappings of TSYM_NO_PID, which are usually none.
 const struct tsym_image *tsym_machine_kernel(const struct tsym_machine *machine);

@@ -51,13 +51,9 @@ void tsym_resolver_forget_images(struct tsym_resolver *resolver)
 // The kernel's symbol table covers more than its mapping does, and some inputs map no kernel.
 static struct tsym_error *find_kernel(struct tsym_session *session, uint32_t *ret)
 {
-	TSYM_FOR_EACH_REGION (region, &tsym_machine_kernel(session->machine)->space) {
-		if (session->profile->modules.items[region->module].spec.kind ==
-		    TSYM_MODULE_KERNEL) {
-			*ret = region->module;
-			return NULL;
-		}
-	}
+	*ret = tsym_machine_kernel_module(session->machine);
+	if (*ret != TSYM_NO_ID)
+		return NULL;
 	struct tsym_module_spec kernel = { .kind = TSYM_MODULE_KERNEL,
 					   .address_kind = TSYM_ADDRESS_RUNTIME,
 					   .path = TSYM_KERNEL_PATH,
