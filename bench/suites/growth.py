@@ -47,8 +47,24 @@ def _cost(case: Case, size: int) -> Cost:
     return measure([TRACESYM, *case.command.split(), recording])
 
 
+def _cost_of_lttng_files(count: int) -> Cost:
+    """Each file has one process, and all of them take turns."""
+    def write(pid: int) -> Path:
+        def write_events(path: Path) -> None:
+            path.write_text("".join(
+                f"[1.{turn * 10_000 + pid:09}] (+0.000000001) host app:probe: {{ cpu_id = 0 }}, "
+                f"{{ ip = 0x1234, vpid = {pid}, vtid = {pid} }}, {{ }}\n" for turn in range(100)))
+
+        return workload(f"growth-lttng-{pid}.txt", write_events)
+
+    return measure([TRACESYM, "fold", *map(write, range(1, count + 1))])
+
+
 def comparisons() -> Iterator[Comparison]:
     for case in CASES:
         work = f"{case.command.removesuffix(' -o -')}, {10 * case.size:,} {case.unit}"
         yield Comparison(work, "tracesym, a tenth as many", _cost(case, 10 * case.size),
                          _cost(case, case.size), "cpu", LEAST_SPEEDUP, case.most_memory)
+    yield Comparison("fold, 2,000 Babeltrace files", "tracesym, a tenth as many",
+                     _cost_of_lttng_files(2_000), _cost_of_lttng_files(200), "cpu", LEAST_SPEEDUP,
+                     10)
