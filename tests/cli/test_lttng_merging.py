@@ -134,14 +134,14 @@ def test_more_ctf_traces_than_may_be_open(tmp_path):
     assert run(*everything, preexec_fn=few_files).stdout == run(*everything).stdout
 
 
-@pytest.mark.parametrize("in_packets", [False, True])
-def test_ctf_2_is_read_or_the_remedy_is_named(tmp_path, in_packets):
+@pytest.mark.parametrize("header_size", [0, 37, 44], ids=["plain", "LTTng", "PMETA"])
+def test_ctf_2_is_read_or_the_remedy_is_named(tmp_path, header_size):
     def trace(name, build_id):
         return write_ctf_2(tmp_path / name, [
             ("lttng_ust_lib:load", dict(baddr=BASE, memsz=0x5000, path=APP_PATH, has_build_id=1)),
             ("lttng_ust_lib:build_id", dict(baddr=BASE, build_id=bytes.fromhex(build_id))),
             ("lttng_ust_cyg_profile:func_entry", dict(addr=main())),
-            ("lttng_ust_cyg_profile:func_exit", dict(addr=main()))], in_packets)
+            ("lttng_ust_cyg_profile:func_exit", dict(addr=main()))], header_size)
 
     build_id = tool("readelf", "-n", SYSROOT / APP_PATH[1:]).split("Build ID: ")[1].split()[0]
     if tool("babeltrace2", "--version").startswith("Babeltrace 2.0"):
@@ -150,8 +150,6 @@ def test_ctf_2_is_read_or_the_remedy_is_named(tmp_path, in_packets):
         return
     assert fold("--strict", *ROOTED, trace("right", build_id)) == {("app", "main"): 10}
     assert "main" not in run("fold", *ROOTED, trace("wrong", "ab" * 20)).stdout
-    assert "main" not in run("fold", *ROOTED, "-",
-                             stdin=tool("babeltrace2", tmp_path / "wrong")).stdout
 
 
 def test_a_build_id_may_be_printed_as_a_blob():

@@ -77,9 +77,9 @@ def write_kernel_trace(folder, packets, boot_id=None, env='hostname = "synthetic
     return folder
 
 
-def write_ctf_2(folder, events, in_packets):
+def write_ctf_2(folder, events, header_size):
     """Writes the (name, payload) events of process 7 as CTF 2. A payload holds numbers, strings
-    and bytes. LTTng writes its metadata in packets."""
+    and bytes. The metadata is in packets with headers of that size, unless it is 0."""
     def integer(*roles):
         return {"type": "fixed-length-unsigned-integer", "length": 64,
                 "byte-order": "little-endian", **({"roles": roles} if roles else {})}
@@ -101,10 +101,13 @@ def write_ctf_2(folder, events, in_packets):
         {"type": "clock-class", "id": "monotonic", "name": "monotonic", "frequency": 10**9,
          "origin": "unix-epoch", "uid": "11111111-2222-4333-8444-555555555555"},
         {"type": "data-stream-class", "default-clock-class-id": "monotonic",
+         "packet-context-field-class": structure(
+             begin=integer("default-clock-timestamp"),
+             end=integer("packet-end-default-clock-timestamp")),
          "event-record-common-context-field-class": structure(vtid=integer()),
          "event-record-header-field-class": structure(
              id=integer("event-record-class-id"), time=integer("default-clock-timestamp"))}]
-    stream = b""
+    stream = struct.pack("<2Q", 0, 10 * len(events))
     for number, (name, payload) in enumerate(events):
         fields = {key: field(value) for key, value in payload.items()}
         fragments.append({"type": "event-record-class", "id": number, "name": name,
@@ -113,9 +116,11 @@ def write_ctf_2(folder, events, in_packets):
         stream += struct.pack("<3Q", number, 10 * (number + 1), 7)
         stream += b"".join(data for _, data in fields.values())
     metadata = "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments).encode()
-    if in_packets:
-        bits = 8 * (44 + len(metadata))
-        metadata = struct.pack("<I16x3I3x2B3xI", 0x75D11D57, 0, bits, bits, 2, 0, 8 * 44) + metadata
+    if header_size:
+        metadata = b"".join(
+            struct.pack("<I16x3I3x2B3xI", 0x75D11D57, 0, 8 * (header_size + len(part)), 8 * 4096,
+                        2, 0, 8 * 44)[:header_size] + part.ljust(4096 - header_size, b"\0")
+            for part in (metadata[:500], metadata[500:]))
     folder.mkdir()
     (folder / "metadata").write_bytes(metadata)
     (folder / "channel0_0").write_bytes(stream)

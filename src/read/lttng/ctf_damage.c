@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/format.h"
@@ -13,6 +14,8 @@
 #define METADATA_SIZES_OFFSET 24
 #define METADATA_MAJOR_OFFSET 35
 #define METADATA_HEADER_SIZE 37
+// LTTng keeps that header for CTF 2. CTF2-PMETA has a longer one, which ends with its size in bits.
+#define LONG_METADATA_HEADER_SIZE 44
 #define INDEX_ENTRY_SIZE_OFFSET 12
 #define INDEX_ENTRY_START_SIZE 16 // a packet's offset and its size in bits
 
@@ -24,13 +27,16 @@ static struct tsym_error *map_member(const char *trace, const char *name,
 	return tsym_file_map(path, ret);
 }
 
-static struct tsym_error *inspect_metadata(const char *trace, bool *is_ctf_2_ret)
+// If the metadata is CTF 2 in packets, appends their contents to `json`.
+static struct tsym_error *inspect_metadata(const char *trace, bool *is_ctf_2_ret,
+					   struct tsym_buffer *json)
 {
 	TSYM_SCOPED(tsym_mapped_file) file = { 0 };
 	TSYM_TRY(map_member(trace, "metadata", &file));
 	struct tsym_cursor cur = tsym_cursor_over(file.bytes, false);
 	uint32_t magic = tsym_cursor_u32(&cur);
-	*is_ctf_2_ret = tsym_span_starts_with(file.bytes, "\x1e"); // a sequence of JSON texts
+	*is_ctf_2_ret = file.bytes.data &&
+			tsym_span_starts_with(file.bytes, "\x1e"); // a sequence of JSON texts
 	cur.big_endian = magic != TSYM_CTF_METADATA_MAGIC;
 	if (cur.big_endian && magic != __builtin_bswap32(TSYM_CTF_METADATA_MAGIC))
 		return NULL; // plain text
@@ -38,16 +44,24 @@ static struct tsym_error *inspect_metadata(const char *trace, bool *is_ctf_2_ret
 	struct tsym_cursor version = cur;
 	tsym_cursor_seek(&version, METADATA_MAJOR_OFFSET);
 	*is_ctf_2_ret = tsym_cursor_u8(&version) == 2;
+	tsym_cursor_seek(&version, LONG_METADATA_HEADER_SIZE - sizeof(uint32_t));
+	bool is_long = *is_ctf_2_ret && tsym_cursor_u32(&version) == 8 * LONG_METADATA_HEADER_SIZE;
+	uint64_t header = is_long ? LONG_METADATA_HEADER_SIZE : METADATA_HEADER_SIZE;
+
 	for (uint64_t start = 0, size; start < cur.size; start += size) {
 		tsym_cursor_seek(&cur, start + METADATA_SIZES_OFFSET);
 		uint64_t content = tsym_cursor_u32(&cur) / 8;
 		size = tsym_cursor_u32(&cur) / 8;
-		if (content < METADATA_HEADER_SIZE || content > size || content > cur.size - start)
+		if (content < header || content > size || content > cur.size - start)
 			return tsym_error_input(
 				"metadata: offset 0x%zx: the packet is cut off or damaged",
 				(size_t)start);
+		if (*is_ctf_2_ret)
+			tsym_put_span(json,
+				      tsym_span_head(tsym_span_skip(file.bytes, start + header),
+						     content - header));
 	}
-	return NULL;
+	return tsym_buffer_check(json);
 }
 
 // Sets `*ret` to where the last indexed packet that fits in `stream_size` ends, or to
@@ -123,8 +137,16 @@ static struct tsym_error *count_as_read(void *context, const struct member *memb
 struct tsym_error *tsym_ctf_inspect(const char *trace, struct tsym_ctf_summary *ret)
 {
 	*ret = (struct tsym_ctf_summary){ 0 };
-	TSYM_TRY(inspect_metadata(trace, &ret->is_ctf_2));
+	TSYM_SCOPED(tsym_buffer) json = { 0 };
+	TSYM_TRY(inspect_metadata(trace, &ret->is_ctf_2, &json));
 	return visit_members(trace, count_as_read, ret);
+}
+
+static struct tsym_error *write_member(const char *path, struct tsym_span bytes)
+{
+	TSYM_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int failure = fd < 0 ? errno : tsym_write_all(fd, bytes);
+	return failure ? tsym_error_system(failure, "%s", path) : NULL;
 }
 
 static struct tsym_error *keep_member(void *context, const struct member *member)
@@ -133,16 +155,20 @@ static struct tsym_error *keep_member(void *context, const struct member *member
 	TSYM_AUTO_FREE char *source = tsym_format("%s/%s", member->trace, member->name);
 	TSYM_AUTO_FREE char *target = tsym_format("%s/%s", remains->path, member->name);
 	TSYM_TRY_ALLOC(source && target);
+	TSYM_SCOPED(tsym_buffer) json = { 0 };
+	bool is_ctf_2;
+	if (strcmp(member->name, "metadata") == 0)
+		TSYM_TRY(inspect_metadata(member->trace, &is_ctf_2, &json));
+	remains->has_unpacked_metadata |= json.size > 0;
+	if (json.size)
+		return write_member(target, tsym_buffer_span(&json));
 	if (member->whole_size == member->size)
 		return symlink(source, target) == 0 ? NULL : tsym_error_system(errno, "%s", target);
 
 	remains->lost_bytes += member->size - member->whole_size;
 	TSYM_SCOPED(tsym_mapped_file) file = { 0 };
 	TSYM_TRY(tsym_file_map(source, &file));
-	TSYM_AUTO_CLOSE int fd = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	int failure =
-		fd < 0 ? errno : tsym_write_all(fd, tsym_span_head(file.bytes, member->whole_size));
-	return failure ? tsym_error_system(failure, "%s", target) : NULL;
+	return write_member(target, tsym_span_head(file.bytes, member->whole_size));
 }
 
 struct tsym_error *tsym_ctf_remains_create(const char *trace, struct tsym_ctf_remains **ret)

@@ -20,6 +20,8 @@ TSYM_CHECK struct tsym_error *tsym_ctf_inspect(const char *trace, struct tsym_ct
 struct tsym_ctf_remains {
 	char *path;
 	uint64_t lost_bytes;
+	bool has_unpacked_metadata; // libbabeltrace2 2.1.1 reads that of CTF 2 only without its
+				    // packets
 };
 
 // LTTng's index files tell where packets end, so a stream without one is linked as it is.

@@ -164,7 +164,7 @@ static struct tsym_error *copy_field(const struct tsym_ctf_library *bt, const bt
 			value.text = tsym_span_of(bt->field_string_get_value(source));
 		else if (array && is_a(bt, source, BT_FIELD_CLASS_TYPE_ARRAY))
 			TSYM_TRY(copy_array(bt, source, array));
-		else if (field == TSYM_LTTNG_BUILD_ID && is_blob(bt, source))
+		else if (array && field == TSYM_LTTNG_BUILD_ID && is_blob(bt, source))
 			TSYM_TRY(copy_blob(bt, source, array));
 		else
 			return NULL;

@@ -340,7 +340,7 @@ static struct tsym_error *start_reading(struct ctf_source *ctf)
 	if (!ctf->graph || refusal->code == TSYM_ERROR_NO_MEMORY)
 		return refusal;
 	struct tsym_error *err = tsym_ctf_remains_create(ctf->path, &ctf->remains);
-	if (!err && ctf->remains->lost_bytes == 0)
+	if (!err && ctf->remains->lost_bytes == 0 && !ctf->remains->has_unpacked_metadata)
 		return refusal;
 	tsym_error_destroy(refusal);
 	if (err)
@@ -349,6 +349,8 @@ static struct tsym_error *start_reading(struct ctf_source *ctf)
 	ctf->bt->graph_put_ref(ctf->graph);
 	if (!build_graph(ctf))
 		return tsym_ctf_library_error(ctf->bt);
+	if (ctf->remains->lost_bytes == 0)
+		return NULL;
 	tsym_report(ctf->reading->reporter, TSYM_DAMAGE,
 		    "%s: the trace is cut off; %" PRIu64
 		    " bytes after the last whole packets are left out",

@@ -134,6 +134,8 @@ static struct tsym_span find_host_name(struct tsym_span words)
 	if (is_domain(host) || tsym_span_starts_with(host, "TRACE_") ||
 	    tsym_span_starts_with(words, "("))
 		return TSYM_SPAN("");
+	if (!host.data)
+		return TSYM_SPAN("");
 	struct tsym_span half = tsym_span_head(host, host.size / 2);
 	bool is_doubled = is_domain(tsym_span_take_until(&words, ':')) &&
 			  tsym_span_equal(half, tsym_span_skip(host, half.size));
