@@ -228,6 +228,7 @@ engine_sources = files(
   'symbols/tables/view.c',
   'symbols/trust/binary.c',
   'symbols/trust/dates.c',
+  'symbols/trust/jit_file.c',
   'symbols/trust/kernel.c',
   'symbols/trust/late_id.c',
   'symbols/trust/same_file.c',

@@ -84,6 +84,9 @@ const struct tsym_option_group tsym_finding_options = {
 		{ "maps", 0, "[PID=]FILE",
 		  "a saved /proc/PID/maps, for load addresses that the input lacks (repeatable)",
 		  .list = &tsym_shared.maps },
+		{ "jit-map", 0, "[PID=]FILE",
+		  "a process's perf map or jitdump, on your word (repeatable)",
+		  .list = &tsym_shared.jit_map },
 		{ "kallsyms", 0, "FILE", "the traced kernel's /proc/kallsyms",
 		  .text = &tsym_shared.kallsyms },
 		{ "vmlinux", 0, "FILE", "the traced kernel, for its lines and inlined calls",
@@ -177,6 +180,8 @@ static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_session
 		.debug_dir_count = debug_dirs.count,
 		.kallsyms = tsym_shared.kallsyms,
 		.vmlinux = tsym_shared.vmlinux,
+		.jit_maps = tsym_shared.jit_map.items,
+		.jit_map_count = tsym_shared.jit_map.count,
 		.cache_dir = cli->cache_dir,
 		.debuginfod = tsym_shared.debuginfod,
 		.trusts_paths = !cli->command, // as the tools do that the adapters replace

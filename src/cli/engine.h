@@ -15,7 +15,7 @@ extern struct tsym_shared_options {
 		no_inline, debuginfod, no_cache;
 	const char *from, *event, *time, *snapshot, *sysroot, *kallsyms, *vmlinux;
 	struct tsym_setting weight;
-	struct tsym_strings pid, thread, focus, ignore, hide, debug_dir, maps;
+	struct tsym_strings pid, thread, focus, ignore, hide, debug_dir, maps, jit_map;
 } tsym_shared;
 
 // For `groups`, in a command that loads a profile.

@@ -108,11 +108,24 @@ static void put_unverified(struct tsym_buffer *out, const struct tsym_profile *p
 	const char *heading = "\nNamed from files that no build ID ties to the recording "
 			      "(perf record --buildid-mmap saves them)\n\n";
 	TSYM_FOR_EACH (module, &profile->modules) {
-		if (!module->diagnosis.unverified)
+		if (!module->diagnosis.unverified || module->spec.kind == TSYM_MODULE_ANONYMOUS)
 			continue;
 		tsym_put_format(out, "%s  ", heading);
 		tsym_put_printable(out, tsym_span_of(module->spec.path));
 		tsym_put_char(out, '\n');
+		heading = "";
+	}
+}
+
+static void put_unverified_maps(struct tsym_buffer *out, const struct tsym_profile *profile)
+{
+	const char *heading =
+		"\nNamed from JIT maps that were written in one go, so that code which "
+		"was freed earlier\nmay have its successor's name (a jitdump has times)\n\n";
+	TSYM_FOR_EACH (module, &profile->modules) {
+		if (!module->diagnosis.unverified || module->spec.kind != TSYM_MODULE_ANONYMOUS)
+			continue;
+		tsym_put_format(out, "%s  process %d\n", heading, module->spec.pid);
 		heading = "";
 	}
 }
@@ -127,4 +140,5 @@ void tsym_put_health_text(struct tsym_buffer *out, const struct tsym_health_repo
 	put_losses(out, report);
 	put_findings(out, report->health);
 	put_unverified(out, report->profile);
+	put_unverified_maps(out, report->profile);
 }

@@ -229,6 +229,6 @@ const struct tsym_command tsym_command_cache = {
 		    "tracesym cache clear\n",
 	.groups = { &options, &tsym_finding_options },
 	.unused = { &tsym_shared.maps, &tsym_shared.kallsyms, &tsym_shared.vmlinux,
-		    &tsym_shared.no_cache },
+		    &tsym_shared.jit_map, &tsym_shared.no_cache },
 	.run = run,
 };

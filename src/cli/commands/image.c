@@ -161,6 +161,6 @@ const struct tsym_command tsym_command_image = {
 		    "tracesym image --pid 42 --sysroot target --local -0 | xargs -0 ptxed --pt x\n",
 	.groups = { &group, &tsym_input_options, &tsym_finding_options },
 	.unused = { &tsym_shared.no_idle, &tsym_shared.kallsyms, &tsym_shared.vmlinux,
-		    &tsym_shared.no_cache },
+		    &tsym_shared.jit_map, &tsym_shared.no_cache },
 	.run = run,
 };

@@ -5,6 +5,7 @@
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/perf_map.h"
 #include "symbols/jit/source.h"
+#include "symbols/trust/jit_file.h"
 
 static const struct tsym_period any_time = { 0 };
 
@@ -81,6 +82,19 @@ static void explain_ambiguity(struct tsym_module *module, const struct tsym_name
 	}
 }
 
+// Whether the map was made only after its code had been running.
+static bool was_written_late(const struct tsym_module *module,
+			     const struct tsym_name_request *request)
+{
+	const struct tsym_jit_source *source = module->jit;
+	if (!source->has_own_dates || source->code->dump.path || !request->periods)
+		return false;
+	uint64_t first = UINT64_MAX;
+	for (size_t i = 0; i < request->count; i++)
+		first = TSYM_MIN(first, request->periods[i].first);
+	return tsym_was_made_after(module->spec.provenance, source->path, first);
+}
+
 static struct tsym_error *name_jit_code(struct tsym_module *module,
 					const struct tsym_name_request *request,
 					struct tsym_names *names)
@@ -94,6 +108,7 @@ static struct tsym_error *name_jit_code(struct tsym_module *module,
 	}
 	for (size_t i = 0; i < request->count; i++)
 		TSYM_TRY(answer_one(source, request, i, names));
+	source->code->is_one_moment |= was_written_late(module, request);
 	module->findings.unverified |= source->code->is_one_moment;
 	if (source->code->is_one_moment && request->periods)
 		TSYM_TRY(tsym_perf_map_drop_disproved(source->code, request, names));

@@ -25,7 +25,13 @@ static struct tsym_error *examine(struct tsym_search *search, const struct tsym_
 	struct tsym_jit_source *source = opening->source;
 	bool must_be_dump =
 		search->key.role == TSYM_FILE_JIT_DUMP && place->origin != TSYM_ORIGIN_GIVEN;
+	struct stat status;
+	TSYM_AUTO_CLOSE int fd = -1; // a missing file is not one to be refused
+	TSYM_TRY(tsym_file_open(place->path, &status, &fd));
+	TSYM_TRY(tsym_search_judge(search, place, (struct tsym_claim){ 0 }));
 	TSYM_TRY(tsym_jit_code_load(place->path, must_be_dump, &source->code));
+	source->has_own_dates =
+		search->ground == TSYM_FOR_SAME_FILE || search->ground == TSYM_FOR_OWN_VIEW;
 	TSYM_TRY_ALLOC(source->path = strdup(place->path));
 	source->clock = tsym_jit_clock_of(search->spec, source->code);
 	search->done = true;
@@ -35,6 +41,14 @@ static struct tsym_error *examine(struct tsym_search *search, const struct tsym_
 	return NULL;
 }
 
+// Tells apart the processes that have had one ID, as an inode does the files at one path.
+static uint64_t start_of(const struct tsym_module_spec *spec)
+{
+	if (spec->life && spec->life->began_at)
+		return spec->life->began_at;
+	return spec->provenance ? spec->provenance->first_time : 0;
+}
+
 static struct tsym_error *seek(struct opening *opening, enum tsym_file_role role, const char *name,
 			       const char *given)
 {
@@ -42,7 +56,7 @@ static struct tsym_error *seek(struct opening *opening, enum tsym_file_role role
 		return NULL;
 	TSYM_SCOPED(tsym_search) search = { opening->finder, opening->findings, opening->spec };
 	search.wanted = TSYM_WANT_JIT_FILE;
-	search.key = (struct tsym_file_key){ role, name };
+	search.key = (struct tsym_file_key){ role, name, .inode = start_of(opening->spec) };
 	search.given = given;
 	search.examine = examine;
 	search.context = opening;

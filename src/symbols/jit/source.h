@@ -9,6 +9,7 @@ struct tsym_jit_source {
 	struct tsym_jit_code *code;
 	struct tsym_jit_clock clock;
 	char *path;
+	bool has_own_dates;		   // it is the file that the process wrote, and no copy
 	struct tsym_intern files;	   // of the lines that were handed out
 	struct tsym_jit_code *passed_over; // a snapshot saves that file too
 };

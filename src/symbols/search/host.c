@@ -129,6 +129,25 @@ char *tsym_host_perf_cache_entry(const struct tsym_build_id *build_id)
 	return cache ? tsym_format("%s/.build-id/%.2s/%s", cache, id.text, id.text + 2) : NULL;
 }
 
+int64_t tsym_host_process_start(int32_t pid)
+{
+	const int fields_before = 19; // between the name and the start
+	char path[PATH_MAX], space[LARGEST_STATUS_FILE];
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	struct tsym_span line = tsym_file_peek(path, space, sizeof(space));
+	const char *name_end = line.size ? memrchr(line.data, ')', line.size) : NULL;
+	if (!name_end)
+		return 0;
+	line = tsym_span_between(name_end + 1, line.data + line.size);
+	for (int i = 0; i < fields_before; i++)
+		tsym_span_take_word(&line);
+	uint64_t ticks;
+	if (!tsym_parse_decimal(tsym_span_take_word(&line), &ticks))
+		return 0;
+	int64_t booted = tsym_now(CLOCK_REALTIME) - tsym_now(CLOCK_BOOTTIME);
+	return booted + (int64_t)ticks * (TSYM_SECOND / sysconf(_SC_CLK_TCK));
+}
+
 int32_t tsym_host_inner_pid(int32_t pid)
 {
 	char path[PATH_MAX], space[LARGEST_STATUS_FILE];

@@ -32,5 +32,8 @@ char *tsym_host_perf_cache(void);
 // The same for one file's folder in it.
 char *tsym_host_perf_cache_entry(const struct tsym_build_id *build_id);
 
+// When the running process with this ID began, by the calendar and up to 10 ms early; or 0.
+int64_t tsym_host_process_start(int32_t pid);
+
 // The PID that a running process has in its own namespace, or else `pid`.
 int32_t tsym_host_inner_pid(int32_t pid);

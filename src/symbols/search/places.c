@@ -355,15 +355,33 @@ static void list_kallsyms(struct tsym_places *places)
 	add(places, TSYM_ORIGIN_HOST, TSYM_OWN_KALLSYMS);
 }
 
-static void list_jit_file(struct tsym_places *places)
+// The file as the process sees it, if that is not the one at this machine's path.
+static void add_own_jit_file(struct tsym_places *places)
 {
 	const struct tsym_search *search = places->search;
 	int32_t pid = search->spec->pid;
-	if (search->spec->live && search->key.role == TSYM_FILE_JIT_MAP)
-		add_traced(places, TSYM_ORIGIN_PATH, false, "/tmp/perf-%d.map",
-			   tsym_host_inner_pid(pid));
-	add_traced(places, TSYM_ORIGIN_PATH, false, "%s", search->key.name);
-	add_in_debug_dirs(places, TSYM_ORIGIN_PATH, base_of(search->key.name), "");
+	TSYM_AUTO_FREE char *root = tsym_format("/proc/%d/root", pid);
+	TSYM_AUTO_FREE char *name =
+		search->key.role == TSYM_FILE_JIT_MAP
+			? tsym_format("/tmp/perf-%d.map", tsym_host_inner_pid(pid))
+			: strdup(search->key.name);
+	TSYM_AUTO_FREE char *path = root && name ? tsym_path_in_root(root, name) : NULL;
+	struct tsym_inode own = path ? tsym_stamp_of(path).inode : (struct tsym_inode){ 0 };
+	if (!path ||
+	    (own.number && !tsym_inode_matches(own, tsym_stamp_of(search->key.name).inode)))
+		add_owned(places, TSYM_ORIGIN_PATH, TSYM_MOVE(path));
+}
+
+static void list_jit_file(struct tsym_places *places)
+{
+	const struct tsym_search *search = places->search;
+	const struct tsym_module_spec *spec = search->spec;
+	bool has_ended = spec->life && spec->life->ended_at;
+	if (spec->pid > 0 && (spec->live || (may_be_running(spec) && !has_ended)))
+		add_own_jit_file(places);
+	bool has_inode = search->key.role == TSYM_FILE_JIT_DUMP && spec->life->dump_inode.number;
+	add_traced(places, TSYM_ORIGIN_PATH, has_inode, "%s", search->key.name);
+	add_in_debug_dirs(places, TSYM_ORIGIN_VOUCHED, base_of(search->key.name), "");
 }
 
 struct tsym_error *tsym_places_list(const struct tsym_search *search, struct tsym_places *places)

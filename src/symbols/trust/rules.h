@@ -7,5 +7,6 @@
 struct tsym_verdict tsym_judge_binary(const struct tsym_claim *claim);
 // Whether it is the very file that was mapped, untouched since.
 struct tsym_verdict tsym_judge_same_file(const struct tsym_claim *claim);
+struct tsym_verdict tsym_judge_jit_file(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_kallsyms(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_own_vdso(const struct tsym_claim *claim);

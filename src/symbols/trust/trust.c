@@ -46,6 +46,9 @@ struct tsym_verdict tsym_judge(const struct tsym_claim *claim)
 		return judge_debug_file(claim);
 	case TSYM_FILE_KALLSYMS:
 		return tsym_judge_kallsyms(claim);
+	case TSYM_FILE_JIT_MAP:
+	case TSYM_FILE_JIT_DUMP:
+		return tsym_judge_jit_file(claim);
 	default: // each unit of split DWARF is matched by its own ID as it is read
 		return TSYM_ADMIT(TSYM_FOR_ID);
 	}
