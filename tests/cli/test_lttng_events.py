@@ -53,10 +53,14 @@ def test_ip_is_a_return_address_and_an_entry_is_not(app):
     assert folded(START, enter(2, app["fct_b"]), leave(5, app["fct_b"])) == {("app", "fct_b"): 3}
 
 
-def test_only_callers_in_a_user_stack_are_stepped_back(app):
-    context = {**TASK, "callstack_user": [app["fct_b"], app["fct_b"], app["fct_b"], 2**32 - 1]}
+def test_a_user_stack_is_a_chain_that_begins_at_an_instruction(app):
+    past_call_of_c = app["fct_b"] + 0x1f  # as objdump shows
+    context = {**TASK, "callstack_user": [app["fct_c"] + 4, past_call_of_c, 2**32 - 1]}
     assert folded(START, event(2, "syscall_entry_read", context)) == {
-        ("app", "[truncated]", "fct_c", "fct_c", "fct_b"): 1}
+        ("app", "[truncated]", "fct_b", "fct_c"): 1}
+    context = {**TASK, "callstack_user": [app["fct_b"], app["fct_b"]]}  # no return address
+    assert folded(START, event(2, "syscall_entry_read", context)) == {
+        ("app", "[truncated]", "fct_b"): 1}
 
 
 def test_a_payload_is_not_taken_for_a_context(app):

@@ -186,6 +186,7 @@ static struct tsym_error *emit_context_stack(struct step *step)
 	record.sample.frames = frames;
 	append_stack(&record.sample, frames, &event->kernel_stack, kernel_kind);
 	append_stack(&record.sample, frames, &event->user_stack, TSYM_FRAME_USER);
+	record.sample.is_chain = event->user_stack.count > 0;
 	// The ip context is where the tracepoint's probe returns to.
 	uint64_t ip = tsym_lttng_get(&event->context, TSYM_LTTNG_IP).number;
 	if (record.sample.frame_count == 0 && ip)
