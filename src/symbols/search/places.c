@@ -379,7 +379,8 @@ static void list_jit_file(struct tsym_places *places)
 	bool has_ended = spec->life && spec->life->ended_at;
 	if (spec->pid > 0 && (spec->live || (may_be_running(spec) && !has_ended)))
 		add_own_jit_file(places);
-	bool has_inode = search->key.role == TSYM_FILE_JIT_DUMP && spec->life->dump_inode.number;
+	bool has_inode = search->key.role == TSYM_FILE_JIT_DUMP && spec->life &&
+			 spec->life->dump_inode.number;
 	add_traced(places, TSYM_ORIGIN_PATH, has_inode, "%s", search->key.name);
 	add_in_debug_dirs(places, TSYM_ORIGIN_VOUCHED, base_of(search->key.name), "");
 }
