@@ -226,6 +226,7 @@ engine_sources = files(
   'symbols/tables/tables.c',
   'symbols/tables/variables.c',
   'symbols/tables/view.c',
+  'symbols/tables/wrappers.c',
   'symbols/trust/binary.c',
   'symbols/trust/dates.c',
   'symbols/trust/jit_file.c',

@@ -110,6 +110,27 @@ def test_the_call_site_tells_which_of_gccs_merged_functions_ran(tmp_path, compil
     assert answers("-e", app, places[0])[0]["frames"][0]["function"] == "[merged] one | two"
 
 
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-ffunction-sections", "-fcf-protection"]), ("g++", []),
+], ids=str)
+def test_a_function_that_gcc_made_a_jump_is_merged_too(tmp_path, compiler, flags):
+    body = "{ report(title); " + "if (n % 7) n *= 3; " * 40 + "}"
+    head = f'#include "{SOURCES}/twin.h"\nvoid one(const char *), two(const char *);\n'
+    (tmp_path / "main.c").write_text(f"""{head} volatile int n;
+        void one(const char *title) {body}
+        void two(const char *title) {body}
+        KEEP void real(const char *title) {{ report(title); n++; }}
+        KEEP void tail(const char *title) {{ real(title); }}
+        int main(void) {{ two("near"); from_other("far"); real("real"); return 0; }}""")
+    (tmp_path / "other.c").write_text(
+        head + 'void from_other(const char *t) { one("one"); two("two"); NO_TAIL_CALL; }')
+    tool(compiler, "-O2", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags, "main.c",
+         "other.c", SOURCES / "report.c", "-o", "app", cwd=tmp_path)
+    assert calls_from_main(record(tmp_path / "app")) == {
+        "near": ["[merged] one | two"], "one": ["from_other", "one"],
+        "two": ["from_other", "two"], "real": ["real"]}
+
+
 def test_a_restored_caller_tells_if_it_calls_only_one_of_them(tmp_path):
     """The leaves have no frame, so a chain of frame pointers lacks their caller."""
     (tmp_path / "app.c").write_text(f"""

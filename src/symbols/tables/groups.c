@@ -63,7 +63,7 @@ static struct tsym_error *add_symbols(struct tsym_group *group, const struct tsy
 	const char *first_name = tsym_string_view_get(&view->names, first);
 	for (uint32_t i = first; first_name && i < view->names.count; i++) {
 		struct tsym_symbol symbol = view->symbols[i];
-		if (i > first && !(symbol.sharing & TSYM_SYMBOL_IS_ALIAS))
+		if (i > first && symbol.sharing != TSYM_SYMBOL_IS_ALIAS)
 			break;
 		const char *name = tsym_string_view_get(&view->names, i);
 		if (!name || strncmp(name, "_ZGT", 4) == 0) // a C++ function's transactional twin
@@ -216,6 +216,52 @@ static struct tsym_error *add_claims(struct tsym_tables *tables, struct tsym_gro
 	return NULL;
 }
 
+// DWARF defines a function that gcc made a wrapper of, in the target's unit, but gives it no code.
+static struct tsym_error *is_left_by_merging(struct tsym_tables *tables, uint64_t target,
+					     uint64_t start, const char *name, bool *ret)
+{
+	struct tsym_tables_view view;
+	TSYM_TRY(tsym_tables_with_calls(tables, 0, 0, &view));
+	size_t hint = 0;
+	uint32_t home = tsym_range_map_find(view.unit_index, target, &hint);
+	uint32_t own = tsym_range_map_find(view.unit_index, start, &hint);
+	*ret = false;
+	if (home >= view.unit_count || (own != TSYM_NO_ID && own != home))
+		return NULL;
+	// Most wrappers are in the source, which shows without decoding the unit again.
+	struct tsym_unit_calls unit = { home, &view.units[home] };
+	if (tsym_unit_function_at(&unit, start))
+		return NULL;
+	TSYM_TRY(tsym_tables_unit_calls(tables, home, &unit));
+	if (tsym_unit_function_at(&unit, start) || unit.table->maker == TSYM_MADE_BY_ASSEMBLER)
+		return NULL;
+
+	TSYM_SCOPED(tsym_symbol_name) wrapper = { name };
+	uint32_t definer = tsym_unit_defines(&unit, &wrapper) ? home : TSYM_NO_ID;
+	if (definer == TSYM_NO_ID && unit.table->maker == TSYM_MADE_AT_LINK_TIME)
+		TSYM_TRY(tsym_tables_find_removed(tables, name, &definer));
+	*ret = definer != TSYM_NO_ID;
+	return NULL;
+}
+
+static struct tsym_error *add_wrappers(struct tsym_tables *tables, struct tsym_group *group,
+				       const struct tsym_symbol_view *view, uint32_t index)
+{
+	for (uint32_t i = index + 1;
+	     i < view->names.count && view->symbols[i].sharing & TSYM_SYMBOL_IS_ALIAS; i++) {
+		struct tsym_member wrapper = { { tsym_string_view_get(&view->names, i) },
+					       .is_wrapper = true };
+		if (wrapper.name.text && view->symbols[i].sharing & TSYM_SYMBOL_IS_WRAPPER)
+			TSYM_TRY(is_left_by_merging(tables, view->symbols[index].start,
+						    view->symbols[i].start, wrapper.name.text,
+						    &wrapper.is_function));
+		if (wrapper.is_function)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&group->members, wrapper));
+		group->has_wrappers |= wrapper.is_function;
+	}
+	return NULL;
+}
+
 static struct tsym_error *make_label(struct tsym_group *group)
 {
 	const char *shown[TSYM_MERGED_NAMES_SHOWN];
@@ -244,6 +290,7 @@ static struct tsym_error *examine(struct tsym_tables *tables, const struct tsym_
 		TSYM_TRY(check_definitions(tables, group, symbol.start));
 	if (symbol.sharing & TSYM_SYMBOL_IS_CLAIMED_TWICE)
 		TSYM_TRY(add_claims(tables, group, symbol.start));
+	TSYM_TRY(add_wrappers(tables, group, view, index));
 	if (count_functions(group) < 2 && !group->has_namesakes)
 		return NULL;
 	TSYM_VECTOR_SORT(&group->members, compare_members);

@@ -44,6 +44,19 @@ static struct tsym_error *choose(struct tsym_tables *tables, struct tsym_group *
 	return NULL;
 }
 
+// gcc inlines a wrapper wherever it sees it, and the call site then names the wrapper's target.
+static struct tsym_error *doubt_inlined_wrapper(struct tsym_tables *tables, uint64_t address,
+						struct choice *choice)
+{
+	struct tsym_unit_calls unit;
+	TSYM_TRY(tsym_tables_unit_calls_at(tables, address, &unit));
+	bool saw_wrapper =
+		choice->callee.tables == tables &&
+		(choice->callee.unit == unit.index || unit.table->maker == TSYM_MADE_AT_LINK_TIME);
+	choice->is_unsure = saw_wrapper && !choice->member->is_wrapper;
+	return NULL;
+}
+
 // Whether the lines and the inlined calls at the address are those of the chosen function.
 static struct tsym_error *owns_lines(struct tsym_tables *tables, const struct tsym_group *group,
 				     const struct choice *choice, uint64_t address, bool *ret)
@@ -68,6 +81,8 @@ static struct tsym_error *name_merged(struct tsym_tables *tables, struct tsym_gr
 	bool has_lines = false;
 	if (callees)
 		TSYM_TRY(choose(tables, group, callees, &choice));
+	if (!choice.is_unsure && group->has_wrappers)
+		TSYM_TRY(doubt_inlined_wrapper(tables, answer->address, &choice));
 	if (!choice.is_unsure)
 		TSYM_TRY(owns_lines(tables, group, &choice, answer->address, &has_lines));
 

@@ -19,11 +19,13 @@ struct tsym_member {
 	struct tsym_symbol_name name;
 	uint8_t binding;
 	bool is_function; // else an alias of another member
+	bool is_wrapper;  // see wrappers.h
 };
 
 struct tsym_group {
 	TSYM_VECTOR(struct tsym_member) members;
-	bool has_namesakes;	  // static functions of one name, from different files
+	bool has_namesakes; // static functions of one name, from different files
+	bool has_wrappers;
 	struct tsym_buffer label; // empty if all names are those of one function
 };
 

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "codec/inflate.h"
 #include "elf/symbols.h"
+#include "symbols/tables/wrappers.h"
 
 #define MOST_MINI_DEBUG_BYTES ((size_t)1 << 28)
 #define XZ_SLOWNESS 10 // next to reading the same bytes as symbols
@@ -23,6 +24,8 @@ struct builder {
 	struct tsym_symbol_table *table;
 	enum tsym_symbol_kind kind;
 	TSYM_VECTOR(struct candidate) candidates;
+	TSYM_VECTOR(struct tsym_keyed) wrappers; // candidates, by the address that they jump to
+	size_t next_wrapper;
 	struct tsym_range_list intervals;
 	uint64_t covered_until; // by the sized symbols so far
 };
@@ -30,6 +33,7 @@ struct builder {
 static void builder_deinit(struct builder *builder)
 {
 	TSYM_VECTOR_DEINIT(&builder->candidates);
+	TSYM_VECTOR_DEINIT(&builder->wrappers);
 	tsym_range_list_deinit(&builder->intervals);
 }
 
@@ -233,6 +237,32 @@ static struct tsym_error *keep_other_names(struct builder *builder, const struct
 		TSYM_TRY(store_candidate(table, other, TSYM_SYMBOL_IS_ALIAS));
 		table->symbols.items[index].sharing = TSYM_SYMBOL_HAS_ALIASES;
 	}
+	for (; builder->next_wrapper < builder->wrappers.count; builder->next_wrapper++) {
+		struct tsym_keyed wrapper = builder->wrappers.items[builder->next_wrapper];
+		if (wrapper.key > best->start)
+			break;
+		if (wrapper.key < best->start)
+			continue;
+		TSYM_TRY(store_candidate(table, &builder->candidates.items[wrapper.value],
+					 TSYM_SYMBOL_IS_ALIAS | TSYM_SYMBOL_IS_WRAPPER));
+		table->symbols.items[index].sharing = TSYM_SYMBOL_HAS_ALIASES;
+	}
+	return NULL;
+}
+
+static struct tsym_error *find_wrappers(struct builder *builder, const struct tsym_elf *binary)
+{
+	for (size_t i = 0; i < builder->candidates.count; i++) {
+		const struct candidate *candidate = &builder->candidates.items[i];
+		uint64_t target =
+			candidate->type == STT_FUNC
+				? tsym_wrapper_target(binary, candidate->start, candidate->size)
+				: 0;
+		if (target && target != candidate->start)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->wrappers,
+							(struct tsym_keyed){ target, i }));
+	}
+	TSYM_TRY_ALLOC(tsym_sort_keyed(builder->wrappers.items, builder->wrappers.count));
 	return NULL;
 }
 
@@ -251,7 +281,7 @@ static struct tsym_error *add_aliases(struct builder *builder, const struct tsym
 		TSYM_TRY(add_symbol(builder, longest, longest->start + longest->size));
 	if (best->size) {
 		TSYM_TRY(add_symbol(builder, best, best->start + best->size));
-		return count > 1 ? keep_other_names(builder, best, aliases, count) : NULL;
+		return keep_other_names(builder, best, aliases, count);
 	}
 	if (best->start < builder->covered_until) // a label inside a function
 		return NULL;
@@ -276,6 +306,10 @@ struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 	tsym_symbol_table_deinit(table);
 	TSYM_SCOPED(builder) builder = { table, kind };
 	TSYM_TRY(read_all_tables(&builder, binary, debug, trouble));
+	// Only DWARF tells gcc's wrappers from those in the source.
+	if (kind == TSYM_CODE_SYMBOLS && binary &&
+	    (tsym_elf_has_dwarf(binary) || (debug && tsym_elf_has_dwarf(debug))))
+		TSYM_TRY(find_wrappers(&builder, binary));
 
 	size_t count = builder.candidates.count;
 	TSYM_AUTO_FREE struct tsym_keyed *order = reallocarray(NULL, count + 1, sizeof(*order));

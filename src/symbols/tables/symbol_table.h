@@ -10,6 +10,7 @@ enum tsym_symbol_sharing {
 	TSYM_SYMBOL_HAS_ALIASES = 1,	  // they are the symbols that follow it
 	TSYM_SYMBOL_IS_ALIAS = 2,	  // no address leads to it
 	TSYM_SYMBOL_IS_CLAIMED_TWICE = 4, // by the ranges of the debug information
+	TSYM_SYMBOL_IS_WRAPPER = 8, // an alias with a start of its own, where it jumps to the code
 };
 
 struct tsym_symbol {
