@@ -149,6 +149,17 @@ def test_a_build_id_that_perf_read_from_a_successor_is_void(change, cache):
     assert "perf read its build ID" in remedy_for("app", "perf.data")["cause"]
 
 
+def test_a_successor_with_an_old_time_is_told_by_its_change_time():
+    record(f"./app; sleep {TICK}; cp -p new app")
+    assert shown("perf.data") == set()
+
+
+def test_perfs_own_link_is_no_change():
+    for index in range(5):  # the link may come within a tick of the last record
+        shutil.rmtree(".debug", ignore_errors=True)
+        assert shown(record("exec ./app", "-q", cache=True)) == {"ran"}
+
+
 def test_perfs_cache_does_not_bring_the_successor_back():
     record("./app; mv new app", cache=True)
     shell("rm app")

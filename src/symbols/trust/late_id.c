@@ -5,7 +5,8 @@
 #include "symbols/trust/dates.h"
 #include "symbols/trust/same_file.h"
 
-#define LONGEST_ENDING (5 * TSYM_SECOND) // from perf's last record to its last link
+#define FILE_CLOCK_LAG (50 * TSYM_MILLISECOND) // files get the time of the last tick
+#define LONGEST_ENDING (5 * TSYM_SECOND)       // from perf's last record to its last link
 
 bool tsym_path_was_reused(const struct tsym_module_spec *spec)
 {
@@ -38,7 +39,6 @@ static bool is_before_end(const struct tsym_provenance *provenance, int64_t riva
 	return end.dating == TSYM_DATED && rival <= end.time;
 }
 
-// perf's own link sets ctime, but only after the last record.
 static bool was_overwritten_meanwhile(const struct tsym_claim *claim,
 				      const struct tsym_stamp *stamp)
 {
@@ -47,8 +47,12 @@ static bool was_overwritten_meanwhile(const struct tsym_claim *claim,
 	if (is_after(provenance, mapped_at, stamp->written))
 		return is_before_end(provenance, stamp->written);
 	int64_t last_write = tsym_last_write(claim->path, stamp);
-	return is_after(provenance, mapped_at, last_write) &&
-	       !is_after(provenance, provenance->last_time, last_write);
+	if (!is_after(provenance, mapped_at, last_write))
+		return false;
+	// perf's own link sets ctime, but only after the last record.
+	return stamp->links == 1
+		       ? is_before_end(provenance, last_write)
+		       : !is_after(provenance, provenance->last_time, last_write + FILE_CLOCK_LAG);
 }
 
 // A link is older than its folder, and a copy is not.
