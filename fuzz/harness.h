@@ -1,4 +1,4 @@
-// Runs a target by its name. docs/fuzzing.md describes them.
+// Runs a target by its name. docs/maintainers/fuzzing.md describes them.
 #pragma once
 
 #include "targets/targets.h"

@@ -1,4 +1,5 @@
-// Where on this machine each kind of file may be, best place first. docs/names.md has the order.
+// Where on this machine each kind of file may be, best place first. docs/reference/names.md has the
+// order.
 #pragma once
 
 #include "symbols/search/search.h"

@@ -1,5 +1,5 @@
 // A saved copy of all that naming needs: our own format, or a .pre directory of Chromium's
-// prepare_symbol_info. docs/snapshots.md describes them.
+// prepare_symbol_info. docs/guide/snapshots.md describes them.
 #pragma once
 
 #include "base/reporter.h"

@@ -1,4 +1,4 @@
-// One binary's tables on disk. docs/cache.md describes the file.
+// One binary's tables on disk. docs/reference/cache.md describes the file.
 #pragma once
 
 #include "symbols/tables/view.h"

@@ -1,5 +1,5 @@
-// Functions that a compiler or a linker merged, since their code is the same. docs/debug-info.md
-// says how they are told from aliases, and from each other.
+// Functions that a compiler or a linker merged, since their code is the same.
+// docs/reference/debug-info.md says how they are told from aliases, and from each other.
 #pragma once
 
 #include "elf/elf.h"

@@ -1,4 +1,4 @@
-// Which symbol names an address. docs/debug-info.md gives the rules.
+// Which symbol names an address. docs/reference/debug-info.md gives the rules.
 #pragma once
 
 #include "base/arena.h"
