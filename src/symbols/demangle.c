@@ -269,9 +269,11 @@ bool tsym_name_stays_mangled(const char *name)
 {
 	// Swift, in its versions, and Microsoft's C++.
 	static const char *const unread[] = { "$s", "$S", "$e", "_T0", "?" };
+	struct tsym_span whole = tsym_span_of(name), bare = whole;
+	tsym_span_take_prefix(&bare, "_");
 	for (size_t i = 0; i < TSYM_COUNT_OF(unread); i++) {
-		if (tsym_span_starts_with(tsym_span_of(name), unread[i]) ||
-		    (name[0] == '_' && tsym_span_starts_with(tsym_span_of(name + 1), unread[i])))
+		if (tsym_span_starts_with(whole, unread[i]) ||
+		    tsym_span_starts_with(bare, unread[i]))
 			return true;
 	}
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
