@@ -11,7 +11,6 @@ harness = static_library(
   'targets/snapshot.c',
   c_args: '-DFUZZ_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: engine.partial_dependency(compile_args: true, includes: true),
-  build_by_default: false,
 )
 guards = '-Wl,--wrap=tsym_file_map,--wrap=tsym_mapped_file_deinit'
 

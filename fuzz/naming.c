@@ -1,6 +1,7 @@
 #include "naming.h"
 
-#include "symbols/symbolizer.h"
+#include "symbols/module.h"
+#include "symbols/registry.h"
 
 #define ADDRESSES_PER_SECTION 40
 #define LEAST_STEP 7
@@ -15,13 +16,13 @@ static void add_address(struct fuzz_addresses *addresses, uint64_t address)
 	addresses->items[place] = address;
 }
 
-struct fuzz_addresses fuzz_addresses_in(const struct tsym_elf *elf)
+struct fuzz_addresses fuzz_addresses_in(const struct tsym_objfile *file)
 {
 	struct fuzz_addresses addresses = { 0 };
-	add_address(&addresses, elf->entry);
+	add_address(&addresses, file->entry);
 	add_address(&addresses, UINT64_MAX);
-	TSYM_FOR_EACH (section, &elf->sections) {
-		if (!tsym_elf_section_is_code(section))
+	TSYM_FOR_EACH (section, &file->sections) {
+		if (!section->is_code)
 			continue;
 		uint64_t step = TSYM_MAX(section->size / ADDRESSES_PER_SECTION, LEAST_STEP);
 		for (uint64_t i = 0; i <= section->size / step; i++)
@@ -45,11 +46,13 @@ struct fuzz_addresses fuzz_addresses_in_text(struct tsym_span text)
 struct tsym_name_request fuzz_request(const struct fuzz_addresses *addresses, size_t variant)
 {
 	return (struct tsym_name_request){
-		.kind = TSYM_ADDRESS_ELF,
+		.kind = TSYM_ADDRESS_LINKED,
 		.addresses = addresses->items,
 		.count = addresses->count,
 		.inlines = variant & 1,
 		.lines = variant & 2,
+		.columns = variant & 32,
+		.tells_merged = variant & 64,
 		.data = variant & 4,
 		.plain_names = variant & 8,
 		.dwarf_names = variant & 16,
@@ -85,16 +88,18 @@ struct tsym_error *fuzz_name_from_store(const struct tsym_file_store *store,
 					const struct tsym_module_spec *spec,
 					const struct tsym_name_request *request)
 {
-	struct tsym_symbolizer_config config = { .store = store, .reporter = &fuzz_reporter };
-	TSYM_AUTO(tsym_symbolizer) symbolizer = NULL;
+	struct tsym_registry_config config = { .store = store, .reporter = &fuzz_reporter };
+	TSYM_AUTO(tsym_registry) registry = NULL;
 	TSYM_SCOPED(tsym_names) names = { 0 };
 	struct tsym_module *module;
-	TSYM_TRY(tsym_symbolizer_create(&config, &symbolizer));
-	TSYM_TRY(tsym_symbolizer_module(symbolizer, spec, &module));
+	TSYM_TRY(tsym_registry_create(&config, &registry));
+	TSYM_SCOPED(tsym_modules) modules;
+	tsym_modules_init(&modules, registry);
+	TSYM_TRY(tsym_modules_add(&modules, spec, &module));
 	TSYM_TRY(tsym_module_name(module, request, &names));
 	fuzz_touch_names(&names);
 	fuzz_touch(tsym_span_of(tsym_module_diagnosis(module).detail));
-	tsym_symbolizer_report(symbolizer);
+	tsym_registry_report(registry, &fuzz_reporter);
 	return NULL;
 }
 
@@ -103,13 +108,13 @@ struct only_file {
 	const char *path;
 };
 
-static struct tsym_error *find_only_file(void *context, const struct tsym_file_key *key, char **ret)
+static struct tsym_stored_file find_only_file(void *context, const struct tsym_file_key *key,
+					      const struct tsym_build_id *build_id)
 {
 	const struct only_file *file = context;
-	*ret = NULL;
-	if (key->role == file->role)
-		TSYM_TRY_ALLOC(*ret = strdup(file->path));
-	return NULL;
+	if (key->role != file->role)
+		return (struct tsym_stored_file){ TSYM_FIT_NONE };
+	return (struct tsym_stored_file){ TSYM_FIT_EXACT, file->path };
 }
 
 struct tsym_error *fuzz_name_module(const struct tsym_module_spec *spec, enum tsym_file_role role,

@@ -12,7 +12,7 @@ struct fuzz_addresses {
 };
 
 // Addresses that are spread over the file's code.
-struct fuzz_addresses fuzz_addresses_in(const struct tsym_elf *elf);
+struct fuzz_addresses fuzz_addresses_in(const struct tsym_objfile *file);
 // At or just after the hexadecimal numbers that begin lines.
 struct fuzz_addresses fuzz_addresses_in_text(struct tsym_span text);
 // Each bit of `variant` turns on one option.

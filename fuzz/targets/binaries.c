@@ -1,13 +1,13 @@
-// The parsers of ELF files and of what they hold.
+// The parsers of object files and of what they hold.
 #include "base/intern.h"
 #include "dwarf/cfi_expression.h"
 #include "dwarf/cfi_file.h"
 #include "naming.h"
-#include "symbols/answers.h"
-#include "symbols/call_instruction.h"
-#include "symbols/sources/go_table.h"
+#include "objfile/call_instruction.h"
+#include "objfile/linkage.h"
+#include "symbols/binary/go_table.h"
+#include "symbols/source.h"
 #include "targets/targets.h"
-#include "unwind/linkage.h"
 
 #define STACK_ADDRESS 0x7000
 #define STACK_WORDS 32
@@ -16,18 +16,18 @@
 // Symbols, notes, relocations, packed sections, MiniDebugInfo and the PLT.
 struct tsym_error *fuzz_elf(struct tsym_span input)
 {
-	TSYM_AUTO(tsym_elf) elf = NULL;
-	TSYM_TRY(tsym_elf_from_bytes("input", input, &elf));
-	struct fuzz_addresses addresses = fuzz_addresses_in(elf);
+	TSYM_AUTO(tsym_objfile) file = NULL;
+	TSYM_TRY(tsym_objfile_from_bytes("input", input, &file));
+	struct fuzz_addresses addresses = fuzz_addresses_in(file);
 	struct tsym_name_request request = fuzz_request(&addresses, input.size);
 	request.kind = input.size % TSYM_ADDRESS_RUNTIME;
-	struct tsym_module_spec spec = { TSYM_MODULE_FILE, request.kind, "/input", elf->build_id };
+	struct tsym_module_spec spec = { TSYM_MODULE_FILE, request.kind, "/input", file->build_id };
 	return fuzz_name_module(&spec, TSYM_FILE_BINARY, input, &request);
 }
 
 static struct tsym_error *find_companion(void *context, const struct tsym_file_key *key,
-					 const struct tsym_elf *referrer,
-					 const struct tsym_elf **ret)
+					 const struct tsym_objfile *referrer,
+					 const struct tsym_objfile **ret)
 {
 	fuzz_touch(tsym_span_of(key->name));
 	*ret = context;
@@ -38,10 +38,10 @@ static struct tsym_error *find_companion(void *context, const struct tsym_file_k
 struct tsym_error *fuzz_dwarf(struct tsym_span input)
 {
 	size_t variant = input.size;
-	TSYM_AUTO(tsym_elf) binary = NULL;
-	TSYM_AUTO(tsym_elf) companion = NULL;
-	TSYM_TRY(tsym_elf_from_bytes("binary", fuzz_take_file(&input), &binary));
-	tsym_error_destroy(tsym_elf_from_bytes("companion", input, &companion));
+	TSYM_AUTO(tsym_objfile) binary = NULL;
+	TSYM_AUTO(tsym_objfile) companion = NULL;
+	TSYM_TRY(tsym_objfile_from_bytes("binary", fuzz_take_file(&input), &binary));
+	tsym_error_destroy(tsym_objfile_from_bytes("companion", input, &companion));
 
 	struct tsym_tables_config config = { .binary = binary,
 					     .find_file = find_companion,
@@ -83,53 +83,55 @@ static void run_programs(const struct tsym_cfi *cfi, const struct fuzz_addresses
 }
 
 // What the check of a frame-pointer chain reads beside the tables.
-static struct tsym_error *follow_branches(const struct tsym_elf *elf,
+static struct tsym_error *follow_branches(const struct tsym_objfile *file,
 					  const struct fuzz_addresses *addresses)
 {
-	if (!elf->is_64 || (elf->machine != EM_X86_64 && elf->machine != EM_AARCH64))
+	if (!file->is_64 || (file->arch != TSYM_ARCH_X86_64 && file->arch != TSYM_ARCH_ARM64))
 		return NULL;
-	enum tsym_arch arch = elf->machine == EM_X86_64 ? TSYM_ARCH_X86_64 : TSYM_ARCH_ARM64;
+	enum tsym_arch arch = file->arch;
 	TSYM_SCOPED(tsym_linkage) linkage = { 0 };
 	for (size_t i = 0; i < addresses->count; i++) {
 		uint64_t address = addresses->items[i];
-		struct tsym_span code = tsym_span_head(tsym_elf_bytes_at(elf, address), CODE_SIZE);
-		struct tsym_branch branch = { .to = tsym_call_in_file(elf, address) };
+		struct tsym_span code =
+			tsym_span_head(tsym_objfile_bytes_at(file, address), CODE_SIZE);
+		struct tsym_branch branch = { .to = tsym_call_in_file(file, address) };
 		tsym_next_branch(arch, code, address, &(size_t){ 0 }, &branch);
 		struct tsym_link link;
-		uint64_t slot = tsym_slot_of_stub(elf, branch.to.target) ?: branch.to.target;
-		TSYM_TRY(tsym_linkage_slot(&linkage, elf, slot, &link));
-		TSYM_TRY(tsym_linkage_export(&linkage, elf, link.name ?: "main", &link));
+		uint64_t slot = tsym_slot_of_stub(file, branch.to.target) ?: branch.to.target;
+		TSYM_TRY(tsym_linkage_slot(&linkage, file, slot, &link));
+		TSYM_TRY(tsym_linkage_export(&linkage, file, link.name ?: "main", &link));
 	}
-	tsym_needs_library(elf, "libc.so.6");
-	return tsym_find_function_symbol(elf, "main", &(struct tsym_function_range){ 0 });
+	tsym_needs_library(file, "libc.so.6");
+	return tsym_find_function_symbol(file, "main", &(struct tsym_function_range){ 0 });
 }
 
 struct tsym_error *fuzz_cfi(struct tsym_span input)
 {
-	TSYM_AUTO(tsym_elf) elf = NULL;
-	TSYM_TRY(tsym_elf_from_bytes("input", input, &elf));
-	struct fuzz_addresses addresses = fuzz_addresses_in(elf);
+	TSYM_AUTO(tsym_objfile) file = NULL;
+	TSYM_TRY(tsym_objfile_from_bytes("input", input, &file));
+	struct fuzz_addresses addresses = fuzz_addresses_in(file);
 	TSYM_SCOPED(tsym_cfi) eh_frame = { 0 };
 	TSYM_SCOPED(tsym_cfi) debug_frame = { 0 };
-	TSYM_TRY(tsym_cfi_open_eh_frame(&eh_frame, elf));
+	TSYM_TRY(tsym_cfi_open_eh_frame(&eh_frame, file));
 	run_programs(&eh_frame, &addresses);
-	TSYM_TRY(follow_branches(elf, &addresses));
-	TSYM_TRY(tsym_cfi_open_debug_frame(&debug_frame, elf));
+	TSYM_TRY(follow_branches(file, &addresses));
+	TSYM_TRY(tsym_cfi_open_debug_frame(&debug_frame, file));
 	run_programs(&debug_frame, &addresses);
 	return NULL;
 }
 
 struct tsym_error *fuzz_go(struct tsym_span input)
 {
-	TSYM_AUTO(tsym_elf) elf = NULL;
+	TSYM_AUTO(tsym_objfile) file = NULL;
 	struct tsym_go_table table = { 0 };
-	TSYM_TRY(tsym_elf_from_bytes("input", input, &elf));
-	TSYM_TRY(tsym_go_table_open(elf, &table));
+	TSYM_TRY(tsym_objfile_from_bytes("input", input, &file));
+	TSYM_TRY(tsym_go_table_open(file, &table));
 
-	struct fuzz_addresses addresses = fuzz_addresses_in(elf);
+	struct fuzz_addresses addresses = fuzz_addresses_in(file);
 	struct tsym_name_request request = fuzz_request(&addresses, ~input.size);
 	TSYM_SCOPED(tsym_names) names = { 0 };
-	TSYM_TRY(tsym_names_miss_all(&names, &request, TSYM_MISS_STRIPPED));
+	TSYM_TRY(tsym_sources_name(&(struct tsym_name_sources){ 0 }, &request, TSYM_MISS_STRIPPED,
+				   &names));
 	TSYM_TRY(tsym_go_table_name(&table, &request, &names));
 	fuzz_touch_names(&names);
 	for (size_t i = 0; table.function_count && i < addresses.count; i++)

@@ -10,7 +10,7 @@
 
 // Made once. Only padding lies between its head and its tail.
 static struct {
-	struct tsym_elf *binary;
+	struct tsym_objfile *binary;
 	char *path;
 	char block[TSYM_CHECKED_BLOCK_SIZE];
 	size_t head_size;
@@ -29,7 +29,7 @@ static struct tsym_error *make_original(void)
 	TSYM_AUTO(tsym_tables) tables = NULL;
 	TSYM_SCOPED(tsym_cache_files) files = { 0 };
 	TSYM_SCOPED(tsym_checked_file) file = { 0 };
-	TSYM_TRY(tsym_elf_open(FUZZ_PROGRAMS "/libwork.so", &original.binary));
+	TSYM_TRY(tsym_objfile_open(FUZZ_PROGRAMS "/libwork.so", &original.binary));
 	TSYM_TRY(open_tables(&tables));
 	TSYM_TRY(tsym_tables_save(tables));
 	TSYM_TRY(tsym_cache_list(fuzz_scratch(), &files));

@@ -1,7 +1,7 @@
 // The small sources of names, and the styling of names. The input's first line says which.
 #include "model/kernel_path.h"
 #include "naming.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "symbols/jit/jitdump.h"
 #include "targets/targets.h"
 

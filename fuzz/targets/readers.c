@@ -1,8 +1,8 @@
-// Any reader, through the session and on into the writers.
+// Any reader, through the loader and on into the writers.
 #include <errno.h>
 
 #include "base/format.h"
-#include "pipeline/session.h"
+#include "pipeline/trace/loader.h"
 #include "read/lttng/ctf_damage.h"
 #include "targets/targets.h"
 #include "write/dump.h"
@@ -28,25 +28,27 @@ enum use {
 };
 
 // With a store, the paths in a trace never lead to this machine's files.
-static struct tsym_error *find_fixture(void *context, const struct tsym_file_key *key, char **ret)
+static struct tsym_stored_file find_fixture(void *context, const struct tsym_file_key *key,
+					    const struct tsym_build_id *build_id)
 {
-	static const char *const programs[] = { "app", "app-nopie", "libwork.so", "plugin.so" };
+	static const char *const programs[] = { FUZZ_PROGRAMS "/app", FUZZ_PROGRAMS "/app-nopie",
+						FUZZ_PROGRAMS "/libwork.so",
+						FUZZ_PROGRAMS "/plugin.so" };
 	struct tsym_span name = tsym_span_basename(tsym_span_of(key->name));
-	*ret = NULL;
 	if (key->role == TSYM_FILE_KALLSYMS)
-		TSYM_TRY_ALLOC(*ret = strdup(FUZZ_RECORDED
-					     "/lttng-kernel-synthetic/kallsyms.excerpt"));
+		return (struct tsym_stored_file){ TSYM_FIT_EXACT, FUZZ_RECORDED
+						  "/lttng-kernel-synthetic/kallsyms.excerpt" };
 	for (size_t i = 0; key->role == TSYM_FILE_BINARY && i < TSYM_COUNT_OF(programs); i++) {
-		if (tsym_span_is(name, programs[i]))
-			TSYM_TRY_ALLOC(*ret = tsym_format(FUZZ_PROGRAMS "/%s", programs[i]));
+		if (tsym_span_equal(name, tsym_span_basename(tsym_span_of(programs[i]))))
+			return (struct tsym_stored_file){ TSYM_FIT_EXACT, programs[i] };
 	}
-	return NULL;
+	return (struct tsym_stored_file){ TSYM_FIT_NONE };
 }
 
 static const struct tsym_file_store fixtures = { .find = find_fixture, .name = "fixtures" };
 
 struct job {
-	struct tsym_session *session;
+	struct tsym_loader *loader;
 	struct tsym_paths inputs;
 	size_t variant;
 	bool as_json;
@@ -58,14 +60,13 @@ static void job_deinit(struct job *job)
 {
 	TSYM_VECTOR_DEINIT(&job->frames);
 	tsym_buffer_deinit(&job->out);
-	tsym_session_destroy(job->session);
+	tsym_loader_destroy(job->loader);
 }
 
 static struct tsym_error *name_frames(struct job *job, struct tsym_dumped_record *dumped)
 {
 	struct tsym_resolved_sample sample;
-	TSYM_TRY(tsym_session_resolve(job->session, dumped->record, &sample));
-	TSYM_TRY(tsym_session_name_stack(job->session, sample.stack));
+	TSYM_TRY(tsym_loader_name_sample(job->loader, dumped->record, &sample));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&job->frames, sample.stack.count));
 	for (size_t i = 0; i < sample.stack.count; i++)
 		job->frames.items[i] =
@@ -87,7 +88,7 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 		(job->as_json ? tsym_dump_message_json
 			      : tsym_dump_message_text)(&job->out, record->message, false);
 	else if (record->type == TSYM_RECORD_SAMPLE || record->label.size)
-		(job->as_json ? tsym_dump_json : tsym_dump_text)(&job->out, job->session->profile,
+		(job->as_json ? tsym_dump_json : tsym_dump_text)(&job->out, job->loader->profile,
 								 &dumped);
 	return NULL;
 }
@@ -95,13 +96,14 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 static struct tsym_error *list_processes(struct job *job)
 {
 	TSYM_SCOPED(tsym_process_tree) tree;
-	TSYM_TRY(tsym_process_tree_init(&tree, job->session->profile, NULL));
-	TSYM_TRY(tsym_session_read(job->session, job->inputs,
-				   (struct tsym_sink){ tsym_process_tree_accept, &tree }));
-	TSYM_TRY(tsym_process_tree_finish(&tree, TSYM_NO_PID));
+	TSYM_TRY(tsym_process_tree_init(&tree, job->loader->profile, NULL));
+	TSYM_TRY(tsym_loader_read(job->loader, job->inputs,
+				  (struct tsym_sink){ tsym_process_tree_accept, &tree }));
+	TSYM_TRY(tsym_process_tree_finish(&tree, TSYM_NO_PID, NULL));
 	tsym_write_process_json(&job->out, &tree, RANKED_PROCESSES);
-	return tsym_write_process_tables(&job->out, &tree, RANKED_PROCESSES,
-					 (struct tsym_terminal){ .width = TERMINAL_WIDTH });
+	return tsym_write_process_tables(
+		&job->out, &tree, RANKED_PROCESSES,
+		(struct tsym_terminal){ TERMINAL_WIDTH, .how_to_show_all = "" });
 }
 
 static struct tsym_error *export_profile(struct job *job)
@@ -112,21 +114,21 @@ static struct tsym_error *export_profile(struct job *job)
 		&tsym_export_trace_event,
 		&tsym_export_ndjson,
 	};
-	struct tsym_export export = { job->session->profile, .title = "fuzz" };
+	struct tsym_export export = { job->loader->profile, .title = "fuzz" };
 	return formats[job->variant % TSYM_COUNT_OF(formats)]->write(&job->out, &export);
 }
 
 static struct tsym_error *write_profile(struct job *job, enum use use)
 {
-	TSYM_TRY(tsym_session_load(job->session, job->inputs));
+	TSYM_TRY(tsym_loader_load(job->loader, job->inputs));
 	if (use == EXPORT)
 		return export_profile(job);
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	struct tsym_view_options options = { .lines = job->session->config.lines,
+	struct tsym_view_options options = { .lines = job->loader->config.lines,
 					     .modules = job->variant & 2,
 					     .match_builds = job->variant & 4 };
-	TSYM_TRY(tsym_view_init(&view, job->session->profile, options));
+	TSYM_TRY(tsym_view_init(&view, job->loader->profile, options));
 	if (use != DRAW)
 		return tsym_write_folded(&job->out, &view, true, NULL);
 	struct tsym_graph_plan plan = { .format =
@@ -140,8 +142,8 @@ static struct tsym_error *read_trace(const char *format, const char *path, size_
 	enum use use = size % USE_COUNT;
 	TSYM_SCOPED(job)
 	job = { .inputs = { &path, 1 }, .variant = size / USE_COUNT, .as_json = use == DUMP_JSON };
-	struct tsym_session_config config = {
-		.symbols.store = &fixtures,
+	struct tsym_loader_config config = {
+		.context = { { .store = &fixtures, .reporter = &fuzz_reporter }, .jobs = 1 },
 		.format = format,
 		.read = { .describe = use == DUMP_TEXT || use == DUMP_JSON,
 			  .selects_tasks = use == FOLD_SELECTION,
@@ -149,13 +151,12 @@ static struct tsym_error *read_trace(const char *format, const char *path, size_
 		.selection.event = use == FOLD_SELECTION ? "all" : NULL,
 		.keep_timeline = use == EXPORT,
 		.lines = job.variant & 1,
-		.jobs = 1,
 		.reporter = &fuzz_reporter,
 	};
-	fuzz_require(tsym_session_create(&config, &job.session));
+	fuzz_require(tsym_loader_create(&config, &job.loader));
 	if (config.read.describe)
-		return tsym_session_read(job.session, job.inputs,
-					 (struct tsym_sink){ dump_record, &job });
+		return tsym_loader_read(job.loader, job.inputs,
+					(struct tsym_sink){ dump_record, &job });
 	return use == LIST_PROCESSES ? list_processes(&job) : write_profile(&job, use);
 }
 
@@ -171,8 +172,8 @@ static struct tsym_error *inspect_ctf(struct tsym_span input)
 		fuzz_require(tsym_error_system(errno, "cannot make the folder of indexes"));
 
 	TSYM_AUTO(tsym_ctf_remains) remains = NULL;
-	uint64_t size;
-	TSYM_TRY(tsym_ctf_inspect(fuzz_scratch(), &size));
+	struct tsym_ctf_summary summary;
+	TSYM_TRY(tsym_ctf_inspect(fuzz_scratch(), &summary));
 	return tsym_ctf_remains_create(fuzz_scratch(), &remains);
 }
 

@@ -2,7 +2,7 @@
  * libtracesym names a batch of addresses, and reads any trace as named call stacks.
  *
  * It never prints or exits, starts no process, uses no network and keeps no global state.
- * Different objects may be used from different threads at once.
+ * Different objects may be used from different threads at once, also if they share a symbolizer.
  */
 #ifndef TRACESYM_TRACESYM_H
 #define TRACESYM_TRACESYM_H
@@ -27,6 +27,18 @@ TSYM_API const char *tsym_version(void);
  */
 struct tsym_error;
 
+/** Later versions may add codes. */
+enum tsym_error_code {
+	TSYM_OK,
+	TSYM_ERROR_NO_MEMORY,
+	TSYM_ERROR_SYSTEM, ///< A system call failed.
+	TSYM_ERROR_INPUT,  ///< The data is malformed, unsupported or past a limit.
+	TSYM_ERROR_USAGE,  ///< The request makes no sense.
+	TSYM_ERROR_MISSING ///< The file does not exist.
+};
+
+/** TSYM_OK for NULL. */
+TSYM_API enum tsym_error_code tsym_error_code(const struct tsym_error *err);
 /** The file, the position and the cause. It lives as long as `err`, and may quote a trace. */
 TSYM_API const char *tsym_error_message(const struct tsym_error *err);
 /** Accepts NULL. */
@@ -40,6 +52,8 @@ enum tsym_opts_flag {
 	TSYM_FULL_NAMES = 1 << 3,  ///< Names keep their parameter lists.
 	TSYM_STRICT = 1 << 4,	   ///< A damaged input is an error, not a warning.
 };
+
+struct tsym_symbolizer;
 
 /**
  * Zero the struct, then set `size`. Zero in any other field selects the default, and a NULL `opts`
@@ -60,7 +74,23 @@ struct tsym_opts {
 	 */
 	void (*warn)(void *context, const char *text);
 	void *warn_context;
+	/**
+	 * Files and their tables come from this, in place of a symbolizer of the call's own.
+	 * `jobs`, `sysroot`, `debug_dirs`, `snapshot`, `kallsyms`, `vmlinux` and `cache_dir` must
+	 * then be zero.
+	 */
+	struct tsym_symbolizer *symbolizer;
 };
+
+/**
+ * A symbolizer finds files and decodes each once, for any number of targets, traces and threads.
+ * It keeps them until it is destroyed. `opts` says where files are. A damaged file is told of once,
+ * to whichever target or trace meets it first.
+ */
+TSYM_API TSYM_CHECK struct tsym_error *tsym_symbolizer_create(const struct tsym_opts *opts,
+							      struct tsym_symbolizer **ret);
+/** Destroy its targets first. Results stay valid. Accepts NULL. */
+TSYM_API void tsym_symbolizer_destroy(struct tsym_symbolizer *symbolizer);
 
 /** One frame. Later versions may add fields at the end. Strings need not be UTF-8. */
 struct tsym_call {
@@ -71,6 +101,19 @@ struct tsym_call {
 	uint32_t line;	      ///< 0 if unknown. In a caller, the line of the call.
 	bool inlined;	      ///< Into the next call of the stack.
 	bool kernel;
+
+	const char
+		*raw_function; ///< As it is stored, and so perhaps mangled. NULL as `function` is.
+	const char *build_id;  ///< Of the module, in hex, or NULL.
+	/**
+	 * As the module's symbols count: as it was linked in a binary, and as it ran in the kernel
+	 * and in JIT code. If the binary was not found, it is the offset in that file. In a trace,
+	 * a return address is stepped back by 1, and an input that holds only names gives 0.
+	 */
+	uint64_t address;
+	/** Of the function or variable that holds `address`, in the same terms. 0 if unknown. */
+	uint64_t symbol_start, symbol_size;
+	uint32_t column; ///< 0 if unknown.
 };
 
 /** Later versions may add fields at the end. */
@@ -87,6 +130,10 @@ struct tsym_call_stack {
 	uint64_t weight;   ///< In `unit`, times 10 to the power of `decimals`.
 	uint32_t decimals; ///< 0 unless the input has fractional values.
 	bool truncated;	   ///< Outer frames are missing.
+
+	// Only tsym_stream_trace() sets these.
+	int32_t cpu;   ///< -1 if unknown.
+	uint64_t time; ///< Nanoseconds on the trace's clock; 0 if unknown.
 };
 
 /** A result. It owns all that it points to and never changes, so threads may share it. */
@@ -98,6 +145,27 @@ TSYM_API const struct tsym_call_stack *tsym_stacks_at(const struct tsym_stacks *
 						      size_t index);
 /** How many samples the recorder lost. */
 TSYM_API uint64_t tsym_stacks_lost(const struct tsym_stacks *stacks);
+
+/** One cause of missing names, frames or samples. Later versions may add fields at the end. */
+struct tsym_trace_fault {
+	const char *reason;   ///< A fixed word, such as "stripped" or "broken-chain".
+	const char *cause;    ///< A line for people.
+	const char *module;   ///< The path of the binary, or NULL for a fault of the recording.
+	const char *build_id; ///< Of that binary, in hex, or NULL.
+	uint64_t samples;     ///< That it touches.
+};
+
+/** How far a trace can be trusted. Later versions may add fields at the end. */
+struct tsym_trace_health {
+	const char *verdict;				 ///< "good", "fair" or "poor".
+	uint64_t samples, named_leaves, truncated, lost; ///< All count samples.
+	uint64_t frames, named_frames;
+	const struct tsym_trace_fault *const *faults; ///< Those of modules first, costliest first.
+	size_t fault_count;
+};
+
+/** NULL if the stacks are those of addresses. */
+TSYM_API const struct tsym_trace_health *tsym_stacks_health(const struct tsym_stacks *stacks);
 /** Accepts NULL. */
 TSYM_API void tsym_stacks_destroy(struct tsym_stacks *stacks);
 
@@ -109,6 +177,19 @@ TSYM_API void tsym_stacks_destroy(struct tsym_stacks *stacks);
 TSYM_API TSYM_CHECK struct tsym_error *tsym_read_trace(const char *path,
 						       const struct tsym_opts *opts,
 						       struct tsym_stacks **ret);
+
+/** Returns false to stop reading, which is no error. `sample` is valid until it returns. */
+typedef bool tsym_sample_callback(void *context, const struct tsym_call_stack *sample);
+
+/**
+ * Passes each sample to `callback`, in time order and on the calling thread. Memory follows the
+ * distinct addresses and stacks, not the trace's size. Unless `ret` is NULL, it gets the sum of
+ * those samples, with their health, as from tsym_read_trace().
+ */
+TSYM_API TSYM_CHECK struct tsym_error *tsym_stream_trace(const char *path,
+							 const struct tsym_opts *opts,
+							 tsym_sample_callback *callback,
+							 void *context, struct tsym_stacks **ret);
 
 /**
  * Where addresses are. It keeps what it has read, so later batches are faster. One thread at a time
@@ -128,7 +209,32 @@ TSYM_API TSYM_CHECK struct tsym_error *tsym_target_open_process(int32_t pid,
 TSYM_API TSYM_CHECK struct tsym_error *tsym_target_open_maps(const char *path,
 							     const struct tsym_opts *opts,
 							     struct tsym_target **ret);
-/** A snapshot of one process or maps file. */
+
+/** A part of a file in a process's memory. Zero the struct, then set `size`. */
+struct tsym_file_mapping {
+	size_t size;
+	uint64_t start, end; ///< Runtime addresses; `end` is exclusive.
+	uint64_t offset;     ///< In the file, of `start`.
+	const char *path;
+	/** If given, only a file with this ID is used. If not, you vouch for the file at `path`. */
+	const void *build_id;
+	size_t build_id_size;
+	bool is_data; ///< It is not executable.
+};
+
+/** A process that is known by these mappings, which are copied. A later one wins an overlap. */
+TSYM_API TSYM_CHECK struct tsym_error *
+tsym_target_open_mappings(const struct tsym_file_mapping *mappings, size_t count,
+			  const struct tsym_opts *opts, struct tsym_target **ret);
+/**
+ * The binary with this build ID, wherever it is found. `path` is where it may be, or NULL. Its
+ * addresses are offsets in the file.
+ */
+TSYM_API TSYM_CHECK struct tsym_error *tsym_target_open_build_id(const void *build_id, size_t size,
+								 const char *path,
+								 const struct tsym_opts *opts,
+								 struct tsym_target **ret);
+/** A snapshot of one process or maps file. With `opts->symbolizer`, `path` is NULL. */
 TSYM_API TSYM_CHECK struct tsym_error *tsym_target_open_snapshot(const char *path,
 								 const struct tsym_opts *opts,
 								 struct tsym_target **ret);

@@ -42,11 +42,12 @@ static struct tsym_error *check_alike(const struct tsym_comparison *comparison,
 	// "events" is not one unit: it is cycles for one event and page faults for another.
 	if (strcmp(before->unit, after->unit) != 0 ||
 	    (!same_name && strcmp(before->unit, "events") == 0))
-		return tsym_error_usage(
-			"cannot compare unlike units: %s has %s (%s), and %s has "
-			"%s (%s); choose with --event, or fold both in the same way first",
-			comparison->before_name, before->name, unit_text(before),
-			comparison->after_name, after->name, unit_text(after));
+		return tsym_error_advise(
+			TSYM_REMEDY_CHOOSE_LIKE_EVENTS,
+			tsym_error_usage("cannot compare unlike units: %s has %s (%s), and %s has "
+					 "%s (%s)",
+					 comparison->before_name, before->name, unit_text(before),
+					 comparison->after_name, after->name, unit_text(after)));
 	if (!same_name)
 		tsym_report(reporter, TSYM_WARNING, "comparing different events: %s and %s",
 			    before->name, after->name);
@@ -58,7 +59,8 @@ struct tsym_error *tsym_comparison_prepare(struct tsym_comparison *comparison,
 {
 	const struct tsym_view *before = comparison->before, *after = comparison->after;
 	if (before->events.count != 1 || after->events.count != 1)
-		return tsym_error_usage("events are compared one at a time; name one with --event");
+		return tsym_error_advise(TSYM_REMEDY_CHOOSE_EVENT,
+					 tsym_error_usage("events are compared one at a time"));
 	TSYM_TRY(check_alike(comparison, reporter));
 
 	if (!comparison->is_normalized) {

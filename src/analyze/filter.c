@@ -21,12 +21,12 @@ struct tsym_filter {
 	TSYM_VECTOR(uint32_t) remainder, stack; // scratch
 };
 
-static struct tsym_error *add_rules(struct tsym_filter *filter, const char *option,
-				    struct tsym_patterns patterns, enum mark mark)
+static struct tsym_error *add_rules(struct tsym_filter *filter, struct tsym_patterns patterns,
+				    enum mark mark)
 {
 	for (size_t i = 0; i < patterns.count; i++) {
 		TSYM_AUTO(tsym_pattern) pattern = NULL;
-		TSYM_TRY(tsym_pattern_create(option, patterns.items[i], &pattern));
+		TSYM_TRY(tsym_pattern_create(patterns.label, patterns.items[i], &pattern));
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&filter->rules,
 						(struct rule){ TSYM_MOVE(pattern), mark }));
 	}
@@ -40,9 +40,9 @@ struct tsym_error *tsym_filter_create(const struct tsym_filter_config *config,
 	TSYM_TRY_ALLOC(filter);
 	filter->config = *config;
 	filter->profile = profile;
-	TSYM_TRY(add_rules(filter, "--focus", config->focus, FOCUSED));
-	TSYM_TRY(add_rules(filter, "--ignore", config->ignore, IGNORED));
-	TSYM_TRY(add_rules(filter, "--hide", config->hide, HIDDEN));
+	TSYM_TRY(add_rules(filter, config->focus, FOCUSED));
+	TSYM_TRY(add_rules(filter, config->ignore, IGNORED));
+	TSYM_TRY(add_rules(filter, config->hide, HIDDEN));
 	*ret = TSYM_MOVE(filter);
 	return NULL;
 }

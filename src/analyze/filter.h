@@ -6,6 +6,7 @@
 struct tsym_patterns {
 	const char *const *items;
 	size_t count;
+	const char *label; // for messages
 };
 
 struct tsym_filter_config {

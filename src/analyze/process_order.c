@@ -181,7 +181,8 @@ static struct tsym_error *rank_programs(struct tsym_process_tree *tree)
 	return NULL;
 }
 
-struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, int32_t root_pid)
+struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, int32_t root_pid,
+					    const struct tsym_reporter *reporter)
 {
 	if (tree->processes.count == 0 && tree->is_filtered)
 		return tsym_error_input("no samples that have a process ID pass the filters");
@@ -193,7 +194,8 @@ struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, int3
 	if (root_pid != TSYM_NO_PID)
 		keep_subtrees(tree, root_pid);
 	if (tree->order.count == 0)
-		return tsym_error_input("no process matches --pid, out of %zu",
+		return tsym_error_input("no process matches %s, out of %zu",
+					tsym_choice_name(reporter, TSYM_CHOICE_PID),
 					tree->processes.count);
 	if (tree->is_filtered)
 		TSYM_TRY(keep_sampled(tree));

@@ -1,6 +1,7 @@
 // The processes of a trace, each under its parent, with what it cost.
 #pragma once
 
+#include "base/reporter.h"
 #include "model/profile.h"
 
 // One of the programs that a process ran in turn. Strings are IDs in the tree's table.
@@ -71,7 +72,8 @@ TSYM_CHECK struct tsym_error *tsym_process_tree_accept(void *context,
 void tsym_process_tree_see_event(struct tsym_process_tree *tree, uint32_t id);
 // Chooses the processes with this PID and their descendants, or all for TSYM_NO_PID.
 TSYM_CHECK struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree,
-						       int32_t root_pid);
+						       int32_t root_pid,
+						       const struct tsym_reporter *reporter);
 
 void tsym_cost_add(struct tsym_cost *sum, const struct tsym_cost *cost);
 

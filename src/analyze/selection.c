@@ -33,17 +33,18 @@ static bool parse_bound(struct tsym_span text, struct tsym_time_bound *ret)
 	return !ret->is_set || parse_seconds(text, &ret->time);
 }
 
-struct tsym_error *tsym_selection_parse_time(struct tsym_selection *selection, const char *text)
+struct tsym_error *tsym_selection_parse_time(struct tsym_selection *selection, const char *label,
+					     const char *text)
 {
 	struct tsym_span rest = tsym_span_of(text);
 	struct tsym_time_bound from, to;
 	if (!strchr(text, ',') || !parse_bound(tsym_span_take_until(&rest, ','), &from) ||
 	    !parse_bound(rest, &to))
-		return tsym_error_usage("--time takes FROM,TO in seconds, such as 812.5,814 or "
+		return tsym_error_usage("%s takes FROM,TO in seconds, such as 812.5,814 or "
 					"+1,+2.5 or +10, and not '%s'",
-					text);
+					label, text);
 	if (from.is_set && to.is_set && from.from_start == to.from_start && from.time >= to.time)
-		return tsym_error_usage("--time %s does not end after it begins", text);
+		return tsym_error_usage("%s %s does not end after it begins", label, text);
 	selection->from = from;
 	selection->to = to;
 	return NULL;
@@ -167,9 +168,9 @@ static struct tsym_error *apply_event(const char *wanted, struct tsym_profile *p
 		return NULL;
 
 	if (candidates > 1)
-		tsym_report(reporter, TSYM_NOTE,
-			    "showing event %s; --event chooses another or all: %s",
-			    profile->events.items[chosen].name, others.data);
+		tsym_report(reporter, TSYM_NOTE, "showing event %s; %s chooses another or all: %s",
+			    profile->events.items[chosen].name,
+			    tsym_choice_name(reporter, TSYM_CHOICE_EVENT), others.data);
 	return tsym_profile_rewrite_rows(profile, keep_one_event, &chosen);
 }
 

@@ -23,7 +23,7 @@ struct tsym_selection {
 
 // Parses "FROM,TO" in seconds, where either may be empty and "+" counts from the first sample.
 TSYM_CHECK struct tsym_error *tsym_selection_parse_time(struct tsym_selection *selection,
-							const char *text);
+							const char *label, const char *text);
 
 // Whether it chooses among the samples of an event: by process, thread or time.
 static inline bool tsym_selection_picks_samples(const struct tsym_selection *selection)

@@ -72,6 +72,18 @@ struct tsym_error *tsym_error_wrap(struct tsym_error *err, const char *format, .
 	return err;
 }
 
+struct tsym_error *tsym_error_advise(enum tsym_remedy remedy, struct tsym_error *err)
+{
+	if (err != &no_memory)
+		err->remedy = remedy;
+	return err;
+}
+
+enum tsym_error_code tsym_error_code(const struct tsym_error *err)
+{
+	return err ? err->code : TSYM_OK;
+}
+
 const char *tsym_error_message(const struct tsym_error *err)
 {
 	return err->message;

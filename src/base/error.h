@@ -5,21 +5,15 @@
 #include <tracesym/tracesym.h> // TSYM_CHECK, and the public functions on errors
 
 #include "base/cleanup.h"
+#include "base/remedy.h"
 
 #define TSYM_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define TSYM_NEW_ERROR __attribute__((warn_unused_result, returns_nonnull, cold))
 
-enum tsym_error_code {
-	TSYM_ERROR_NO_MEMORY = 1,
-	TSYM_ERROR_SYSTEM,  // a system call failed
-	TSYM_ERROR_INPUT,   // the data is malformed, unsupported or past a limit
-	TSYM_ERROR_USAGE,   // the request makes no sense
-	TSYM_ERROR_MISSING, // the file does not exist
-};
-
 struct tsym_error {
 	enum tsym_error_code code;
 	char *message; // lower case, no final full stop: "a.data: offset 0x40: record is too short"
+	enum tsym_remedy remedy;
 };
 
 TSYM_DEFINE_AUTO(tsym_error);
@@ -51,3 +45,6 @@ TSYM_CHECK struct tsym_error *tsym_error_unless_no_memory(struct tsym_error *err
 // Puts "CONTEXT: " in front of the message, and returns `err`.
 TSYM_NEW_ERROR TSYM_PRINTF(2) struct tsym_error *tsym_error_wrap(struct tsym_error *err,
 								 const char *format, ...);
+// Attaches the remedy, and returns `err`.
+TSYM_NEW_ERROR struct tsym_error *tsym_error_advise(enum tsym_remedy remedy,
+						    struct tsym_error *err);

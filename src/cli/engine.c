@@ -130,20 +130,20 @@ static struct tsym_error *read_selection(struct tsym_cli *cli, struct tsym_selec
 					.threads = threads.items,
 					.thread_count = threads.count };
 	const char *time = tsym_shared.time;
-	return time ? tsym_selection_parse_time(ret, time) : NULL;
+	return time ? tsym_selection_parse_time(ret, "--time", time) : NULL;
 }
 
-static struct tsym_patterns patterns_of(struct tsym_strings values)
+static struct tsym_patterns patterns_of(const char *option, struct tsym_strings values)
 {
-	return (struct tsym_patterns){ values.items, values.count };
+	return (struct tsym_patterns){ values.items, values.count, option };
 }
 
 static struct tsym_filter_config read_filter(void)
 {
 	return (struct tsym_filter_config){
-		.focus = patterns_of(tsym_shared.focus),
-		.ignore = patterns_of(tsym_shared.ignore),
-		.hide = patterns_of(tsym_shared.hide),
+		.focus = patterns_of("--focus", tsym_shared.focus),
+		.ignore = patterns_of("--ignore", tsym_shared.ignore),
+		.hide = patterns_of("--hide", tsym_shared.hide),
 		.collapse_recursion = tsym_shared.collapse_recursion,
 		.no_inline = tsym_shared.no_inline,
 		.merge_threads = tsym_shared.merge_threads,
@@ -169,12 +169,12 @@ static struct tsym_error *find_cache_dir(struct tsym_cli *cli)
 	return NULL;
 }
 
-static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_session_config *config)
+static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_loader_config *config)
 {
 	TSYM_TRY(find_cache_dir(cli));
 	struct tsym_strings debug_dirs = tsym_shared.debug_dir;
 	struct tsym_strings maps = tsym_shared.maps;
-	config->symbols = (struct tsym_symbolizer_config){
+	config->context.files = (struct tsym_registry_config){
 		.sysroot = tsym_shared.sysroot,
 		.debug_dirs = debug_dirs.items,
 		.debug_dir_count = debug_dirs.count,
@@ -185,10 +185,10 @@ static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_session
 		.cache_dir = cli->cache_dir,
 		.debuginfod = tsym_shared.debuginfod,
 		.trusts_paths = !cli->command, // as the tools do that the adapters replace
+		.reporter = &cli->reporter,
 	};
-	config->snapshot = tsym_shared.snapshot;
-	config->maps = maps.items;
-	config->maps_count = maps.count;
+	config->context.snapshot = tsym_shared.snapshot;
+	config->maps = (struct tsym_paths){ maps.items, maps.count };
 	return NULL;
 }
 
@@ -199,18 +199,27 @@ static enum tsym_name_style read_name_style(void)
 	return tsym_shared.full_names ? TSYM_NAME_FULL : TSYM_NAME_SHORT;
 }
 
-struct tsym_error *tsym_cli_session_config(struct tsym_cli *cli, struct tsym_session_config *ret)
+// Much of what naming takes is mapped files, which cannot reuse freed heap.
+static void give_back_free_heap(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+struct tsym_error *tsym_cli_config(struct tsym_cli *cli, struct tsym_loader_config *ret)
 {
 	uint64_t jobs = 0;
 	TSYM_TRY(tsym_setting_number(tsym_general.jobs, 1, TSYM_MOST_JOBS, &jobs));
-	struct tsym_session_config config = {
+	struct tsym_loader_config config = {
 		.format = tsym_shared.from,
 		.read.no_idle = tsym_shared.no_idle,
 		.filter = read_filter(),
 		.no_inline = tsym_shared.no_inline,
 		.lines = tsym_shared.lines,
 		.name_style = read_name_style(),
-		.jobs = (unsigned)jobs,
+		.context.jobs = (unsigned)jobs,
+		.before_naming = give_back_free_heap,
 		.reporter = &cli->reporter,
 	};
 	TSYM_TRY(read_selection(cli, &config.selection));
@@ -242,14 +251,14 @@ static void keep_large_blocks_off_the_heap(void)
 #endif
 }
 
-struct tsym_error *tsym_cli_load(const struct tsym_session_config *config, struct tsym_paths inputs,
-				 struct tsym_session **ret)
+struct tsym_error *tsym_cli_load(const struct tsym_loader_config *config, struct tsym_paths inputs,
+				 struct tsym_loader **ret)
 {
 	keep_large_blocks_off_the_heap();
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(config, &session));
-	TSYM_TRY(tsym_session_load(session, inputs));
-	*ret = TSYM_MOVE(session);
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(tsym_loader_create(config, &loader));
+	TSYM_TRY(tsym_loader_load(loader, inputs));
+	*ret = TSYM_MOVE(loader);
 	return NULL;
 }
 

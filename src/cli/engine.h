@@ -1,8 +1,8 @@
-// The options that commands share, and the session that they describe.
+// The options that commands share, and the loader that they describe.
 #pragma once
 
 #include "cli/cli.h"
-#include "pipeline/session.h"
+#include "pipeline/trace/loader.h"
 
 extern const struct tsym_option_group tsym_input_options;   // --from, --no-idle
 extern const struct tsym_option_group tsym_finding_options; // --snapshot, --sysroot, --maps...
@@ -22,17 +22,16 @@ extern struct tsym_shared_options {
 #define TSYM_PROFILE_OPTIONS                                                                       \
 	&tsym_input_options, &tsym_choosing_options, &tsym_naming_options, &tsym_finding_options
 
-// Reads those of the groups above that the command has. Adjust the result, then create a session.
+// Reads those of the groups above that the command has. Adjust the result, then create a loader.
 // An adapter, which has no options, gets the defaults.
-TSYM_CHECK struct tsym_error *tsym_cli_session_config(struct tsym_cli *cli,
-						      struct tsym_session_config *ret);
+TSYM_CHECK struct tsym_error *tsym_cli_config(struct tsym_cli *cli, struct tsym_loader_config *ret);
 
 // The operands. With none: standard input if it is a pipe or a file, else perf.data.
 struct tsym_paths tsym_cli_inputs(const struct tsym_cli *cli);
 
-// Creates a session and loads `inputs` into its profile.
-TSYM_CHECK struct tsym_error *tsym_cli_load(const struct tsym_session_config *config,
-					    struct tsym_paths inputs, struct tsym_session **ret);
+// Creates a loader and loads `inputs` into its profile.
+TSYM_CHECK struct tsym_error *tsym_cli_load(const struct tsym_loader_config *config,
+					    struct tsym_paths inputs, struct tsym_loader **ret);
 
 // The closing line on standard error, if the verdict is not good, a file was refused or a check
 // failed. It cannot fail, since the result is already in place.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "pipeline/addresses/processes.h"
+#include "pipeline/processes.h"
 
 TSYM_CHECK struct tsym_error *tsym_cli_add_live_processes(const struct tsym_strings *pids,
 							  struct tsym_processes *processes);

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "cli/cli.h"
 #include "cli/faults.h"
+#include "cli/remedies.h"
 #include "codec/text.h"
 
 #define MILLISECONDS_BEFORE_PROGRESS 400
@@ -81,7 +82,12 @@ void tsym_cli_say(struct tsym_cli *cli, const char *format, ...)
 
 void tsym_cli_print_error(struct tsym_cli *cli, struct tsym_error *err)
 {
-	print_message(cli, "", err->message);
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	if (err->remedy) {
+		tsym_put_format(&text, "%s; ", err->message);
+		tsym_cli_put_remedy(&text, err->remedy, NULL);
+	}
+	print_message(cli, "", text.size && tsym_buffer_text(&text) ? text.data : err->message);
 	tsym_error_destroy(err);
 }
 
@@ -96,7 +102,8 @@ void tsym_cli_init(struct tsym_cli *cli, const char *program)
 {
 	*cli = (struct tsym_cli){
 		.program = program,
-		.reporter = { report_message, draw_progress, cli, tsym_guard_library_call },
+		.reporter = { report_message, draw_progress, cli, tsym_guard_library_call,
+			      tsym_cli_put_remedy, tsym_cli_choice_names },
 		.shows_progress = tsym_cli_may_decorate(STDERR_FILENO),
 		.next_progress_time = milliseconds_now() + MILLISECONDS_BEFORE_PROGRESS,
 	};

@@ -13,7 +13,7 @@
 
 struct loop {
 	struct tsym_cli *cli;
-	const struct tsym_answerer *answerer;
+	const struct tsym_dialogue *dialogue;
 	struct tsym_output *output;
 	TSYM_VECTOR(struct tsym_question) questions;
 	struct tsym_bad_lines bad;
@@ -32,9 +32,9 @@ static void loop_deinit(struct loop *loop)
 
 static struct tsym_error *ask(struct loop *loop, struct tsym_span text, uint64_t number)
 {
-	const struct tsym_answerer *answerer = loop->answerer;
+	const struct tsym_dialogue *dialogue = loop->dialogue;
 	struct tsym_question question = { .pid = TSYM_NO_PID };
-	TSYM_TRY(answerer->ask(answerer->context, text, &question));
+	TSYM_TRY(dialogue->ask(dialogue->context, text, &question));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&loop->questions, question));
 	if (question.fault)
 		tsym_bad_lines_add(&loop->bad, number, question.fault, text);
@@ -44,7 +44,7 @@ static struct tsym_error *ask(struct loop *loop, struct tsym_span text, uint64_t
 static struct tsym_error *print_slice(void *context, size_t index)
 {
 	struct loop *loop = context;
-	const struct tsym_answerer *answerer = loop->answerer;
+	const struct tsym_dialogue *dialogue = loop->dialogue;
 	struct tsym_buffer text =
 		loop->slices[index]; // a copy, so that threads share no cache line
 	text.size = 0;
@@ -52,8 +52,8 @@ static struct tsym_error *print_slice(void *context, size_t index)
 	for (size_t i = first; i < TSYM_MIN(first + SLICE_SIZE, loop->questions.count); i++) {
 		const struct tsym_question *question = &loop->questions.items[i];
 		if (!question->is_silent)
-			answerer->print(answerer->context, &text, question,
-					tsym_batch_result(answerer->batch, i));
+			dialogue->print(dialogue->context, &text, question,
+					tsym_batch_result(dialogue->batch, i));
 	}
 	loop->slices[index] = text;
 	return tsym_buffer_check(&text);
@@ -61,12 +61,12 @@ static struct tsym_error *print_slice(void *context, size_t index)
 
 static struct tsym_error *answer(struct loop *loop)
 {
-	struct tsym_batch *batch = loop->answerer->batch;
+	struct tsym_batch *batch = loop->dialogue->batch;
 	TSYM_TRY(tsym_batch_name(batch));
 	for (loop->printed = 0; loop->printed < loop->questions.count;) {
 		size_t left = (loop->questions.count - loop->printed + SLICE_SIZE - 1) / SLICE_SIZE;
 		size_t count = TSYM_MIN(left, MOST_SLICES);
-		TSYM_TRY(tsym_pool_for(batch->pool, count, print_slice, loop));
+		TSYM_TRY(tsym_pool_for(&batch->table->context->pool, count, print_slice, loop));
 		for (size_t i = 0; i < count; i++) {
 			int failure =
 				tsym_output_write(loop->output, tsym_buffer_span(&loop->slices[i]));
@@ -92,7 +92,7 @@ static struct tsym_error *ask_lines(struct loop *loop)
 		if (!text.data)
 			break;
 		text = tsym_span_trim(text);
-		if (text.size || loop->answerer->takes_blank_lines)
+		if (text.size || loop->dialogue->takes_blank_lines)
 			TSYM_TRY(ask(loop, text, lines.number));
 		if (loop->questions.count == LARGEST_BATCH ||
 		    (may_wait && !tsym_lines_ready(&lines)))
@@ -105,15 +105,15 @@ static struct tsym_error *ask_lines(struct loop *loop)
 	return NULL;
 }
 
-struct tsym_error *tsym_cli_answer(struct tsym_cli *cli, const struct tsym_answerer *answerer,
+struct tsym_error *tsym_cli_answer(struct tsym_cli *cli, const struct tsym_dialogue *dialogue,
 				   const char *const *arguments, size_t count)
 {
 	TSYM_SCOPED(loop)
 	loop = { .cli = cli,
-		 .answerer = answerer,
+		 .dialogue = dialogue,
 		 .bad = { &cli->reporter, count ? "the arguments" : "standard input" } };
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &loop.output));
-	loop.output->holds_only_names = answerer->gives_only_names;
+	loop.output->holds_only_names = dialogue->gives_only_names;
 	for (size_t i = 0; i < count; i++)
 		TSYM_TRY(ask(&loop, tsym_span_trim(tsym_span_of(arguments[i])), i + 1));
 	if (count == 0)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "pipeline/addresses/batch.h"
+#include "pipeline/batch.h"
 
 struct tsym_question {
 	uint64_t address;  // as it is echoed
@@ -13,7 +13,7 @@ struct tsym_question {
 	const char *fault; // why the line is bad, or NULL
 };
 
-struct tsym_answerer {
+struct tsym_dialogue {
 	// Parses `text` into `question`, and adds exactly one question to the batch.
 	struct tsym_error *(*ask)(void *context, struct tsym_span text,
 				  struct tsym_question *question);
@@ -28,5 +28,5 @@ struct tsym_answerer {
 
 // Answers `arguments`, or standard input if there are none.
 TSYM_CHECK struct tsym_error *tsym_cli_answer(struct tsym_cli *cli,
-					      const struct tsym_answerer *answerer,
+					      const struct tsym_dialogue *dialogue,
 					      const char *const *arguments, size_t count);

@@ -22,6 +22,7 @@ struct tsym_error *tsym_cli_table_choices(const struct tsym_output *output,
 {
 	choices->json = given.json;
 	choices->terminal.width = tsym_cli_terminal_width(output);
+	choices->terminal.how_to_show_all = "--limit 0";
 	choices->terminal.colour = tsym_cli_uses_colour(output);
 
 	static const char *const orders[] = { "self", "total", NULL };

@@ -48,6 +48,7 @@ static const uint8_t standard_slots[] = {
 	[DW_AT_specification] = TSYM_SLOT_ORIGIN,
 	[DW_AT_ranges] = TSYM_SLOT_RANGES,
 	[DW_AT_call_file] = TSYM_SLOT_CALL_FILE,
+	[DW_AT_call_column] = TSYM_SLOT_CALL_COLUMN,
 	[DW_AT_call_line] = TSYM_SLOT_CALL_LINE,
 	[DW_AT_linkage_name] = TSYM_SLOT_LINKAGE_NAME,
 	[DW_AT_str_offsets_base] = TSYM_SLOT_STRINGS_BASE,

@@ -6,7 +6,7 @@
 #include "base/sort.h"
 #include "base/vector.h"
 
-// Bytes, and the ELF address of the first.
+// Bytes, and the linked address of the first.
 struct tsym_cfi_section {
 	struct tsym_span bytes;
 	uint64_t address;
@@ -41,7 +41,7 @@ bool tsym_cfi_frames_address(const struct tsym_cfi *cfi, struct tsym_cfi_section
 
 // One FDE, with what it takes from its CIE.
 struct tsym_cfi_function {
-	uint64_t start, end; // ELF addresses; `end` is exclusive
+	uint64_t start, end; // linked addresses; `end` is exclusive
 	struct tsym_span shared_program, own_program;
 	uint64_t code_unit;
 	int64_t data_unit;
@@ -52,7 +52,7 @@ struct tsym_cfi_function {
 	bool has_unknown_augmentation; // which may change what its programs mean
 };
 
-// Finds the function that holds an ELF address.
+// Finds the function that holds a linked address.
 bool tsym_cfi_find(const struct tsym_cfi *cfi, uint64_t address, struct tsym_cfi_function *ret);
 
 // Reads an address in one of the DW_EH_PE encodings. `cur` must be within `cfi->frames`.

@@ -39,6 +39,7 @@ enum {
 	DW_AT_declaration = 0x3c,
 	DW_AT_specification = 0x47,
 	DW_AT_ranges = 0x55,
+	DW_AT_call_column = 0x57,
 	DW_AT_call_file = 0x58,
 	DW_AT_call_line = 0x59,
 	DW_AT_linkage_name = 0x6e,
@@ -142,6 +143,7 @@ enum {
 	DW_LNS_advance_pc = 2,
 	DW_LNS_advance_line = 3,
 	DW_LNS_set_file = 4,
+	DW_LNS_set_column = 5,
 	DW_LNS_const_add_pc = 8,
 	DW_LNS_fixed_advance_pc = 9,
 };

@@ -29,7 +29,8 @@ static struct tsym_error *read_scopes(struct tsym_decoder *decoder, struct tsym_
 static struct tsym_error *read_lines(struct tsym_decoder *decoder, const struct tsym_unit *unit)
 {
 	TSYM_TRY(tsym_line_header_read(&decoder->line_header, unit));
-	return tsym_line_table_read(&decoder->lines, &decoder->line_header, &decoder->config.code);
+	return tsym_line_table_read(&decoder->lines, &decoder->line_header, &decoder->config.code,
+				    decoder->config.detail & TSYM_DETAIL_COLUMNS);
 }
 
 // Turns file numbers into local string IDs.

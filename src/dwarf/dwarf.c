@@ -9,9 +9,9 @@
 static struct tsym_error *find_code(struct tsym_dwarf *dwarf)
 {
 	TSYM_SCOPED(tsym_range_list) code = { 0 };
-	TSYM_FOR_EACH (section, &dwarf->config.elf->sections) {
+	TSYM_FOR_EACH (section, &dwarf->config.objfile->sections) {
 		struct tsym_range range = { section->address, section->address + section->size };
-		if (tsym_elf_section_is_code(section))
+		if (section->is_code)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&code, range));
 	}
 	return tsym_range_store_fill(&dwarf->code, &code, TSYM_HIGHEST_VALUE_WINS);
@@ -28,7 +28,7 @@ static struct tsym_error *load(struct tsym_dwarf *dwarf, unsigned detail,
 	unsigned without_lines = TSYM_ALL_DEBUG_SECTIONS & ~(1u << TSYM_DEBUG_LINE);
 	unsigned wanted = detail & TSYM_DETAIL_LINES ? TSYM_ALL_DEBUG_SECTIONS : without_lines;
 	TSYM_TRY(tsym_dwarf_source_load(&dwarf->main, wanted, dwarf->config.pool, trouble));
-	if (dwarf->alt.elf)
+	if (dwarf->alt.objfile)
 		TSYM_TRY(tsym_dwarf_source_load(&dwarf->alt, without_lines, dwarf->config.pool,
 						trouble));
 	return NULL;
@@ -43,7 +43,7 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 		.config = *config,
 		.strings_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	tsym_dwarf_source_init(&dwarf->main, config->elf, false);
+	tsym_dwarf_source_init(&dwarf->main, config->objfile, false);
 	tsym_dwarf_source_init(&dwarf->alt, config->alt, false);
 	dwarf->main.file.alt = config->alt ? &dwarf->alt.file : NULL;
 	tsym_split_files_init(&dwarf->split_files, config->find_split_file, config->context);
@@ -52,7 +52,7 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, trouble));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->alt, trouble));
 	TSYM_TRY(tsym_dwarf_index_build(
-		&dwarf->main.file, live_code(dwarf), config->elf->path, trouble, &dwarf->index,
+		&dwarf->main.file, live_code(dwarf), config->objfile->path, trouble, &dwarf->index,
 		config->lists_shared_ranges ? &dwarf->shared_ranges : NULL));
 	tsym_dwarf_source_done_with(&dwarf->main, 0, UINT64_MAX);
 	*ret = TSYM_MOVE(dwarf);
@@ -112,8 +112,9 @@ struct tsym_error *tsym_dwarf_decode(struct tsym_dwarf *dwarf, struct tsym_decod
 	TSYM_TRY(load(dwarf, detail, trouble));
 	struct batch batch = {
 		.dwarf = dwarf,
-		.config = { &dwarf->main.file, dwarf->config.elf->path, live_code(dwarf), detail,
-			    &dwarf->split_files, dwarf->config.strings, &dwarf->strings_lock },
+		.config = { &dwarf->main.file, dwarf->config.objfile->path, live_code(dwarf),
+			    detail, &dwarf->split_files, dwarf->config.strings,
+			    &dwarf->strings_lock },
 		.units = units,
 		.count = count,
 	};
@@ -142,7 +143,7 @@ static struct tsym_error *find_split_file(struct tsym_dwarf *dwarf,
 	struct tsym_unit *unit;
 	struct tsym_error *err = tsym_unit_open(&open, &dwarf->main.file, header, &unit);
 	if (err)
-		return tsym_error_wrap(err, "%s", dwarf->config.elf->path);
+		return tsym_error_wrap(err, "%s", dwarf->config.objfile->path);
 	if (!tsym_unit_is_skeleton(unit))
 		return NULL;
 	return tsym_split_unit_open(&split, &dwarf->split_files, &open, unit);

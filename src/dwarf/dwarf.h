@@ -6,8 +6,8 @@
 
 // All of it is borrowed.
 struct tsym_dwarf_config {
-	const struct tsym_elf *elf;
-	const struct tsym_elf *alt; // may be NULL
+	const struct tsym_objfile *objfile;
+	const struct tsym_objfile *alt; // may be NULL
 	tsym_split_file_finder *find_split_file;
 	void *context;
 	struct tsym_pool *pool;

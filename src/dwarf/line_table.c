@@ -5,8 +5,12 @@
 
 #define LAST_OPCODE 255
 
-static const struct tsym_source_place first_place = { .file = 1, .line = 1 };
-static const struct tsym_source_place gap = { .file = TSYM_NO_ID };
+struct place {
+	uint32_t file, line, column, discriminator;
+};
+
+static const struct place first_place = { .file = 1, .line = 1 };
+static const struct place gap = { .file = TSYM_NO_ID };
 
 struct machine {
 	struct tsym_line_table *lines;
@@ -14,14 +18,15 @@ struct machine {
 	struct tsym_live_code *code;
 	struct tsym_cursor cur;
 	uint64_t address;
-	struct tsym_source_place place;
+	struct place place;
+	bool keeps_columns;
 	size_t first_row; // of the sequence
 	bool out_of_memory;
 };
 
 static bool same_place(struct tsym_source_place a, struct tsym_source_place b)
 {
-	return a.line == b.line && a.file == b.file && a.discriminator == b.discriminator;
+	return memcmp(&a, &b, sizeof(a)) == 0;
 }
 
 static bool reserve_rows(struct tsym_line_rows *rows, size_t count)
@@ -36,8 +41,10 @@ static void set_row_count(struct tsym_line_rows *rows, size_t count)
 }
 
 // Of several rows at one address the last counts, and a row that changes nothing is left out.
-static inline void add_row(struct machine *machine, struct tsym_source_place place)
+static inline void add_row(struct machine *machine, struct place at)
 {
+	struct tsym_source_place place =
+		tsym_source_place_of(at.file, at.line, at.column, at.discriminator);
 	struct tsym_line_rows *rows = &machine->lines->unsorted;
 	size_t count = rows->starts.count;
 	machine->place.discriminator = 0;
@@ -109,6 +116,9 @@ static inline void run_standard(struct machine *machine, unsigned opcode)
 	case DW_LNS_set_file:
 		machine->place.file = (uint32_t)tsym_cursor_uleb(cur);
 		break;
+	case DW_LNS_set_column:
+		machine->place.column = (uint32_t)tsym_cursor_uleb(cur) * machine->keeps_columns;
+		break;
 	case DW_LNS_const_add_pc:
 		machine->address += (uint64_t)((LAST_OPCODE - header->opcode_base) /
 					       header->line_range * header->instruction_size);
@@ -124,9 +134,11 @@ static inline void run_standard(struct machine *machine, unsigned opcode)
 
 static struct tsym_error *run_program(struct tsym_line_table *lines,
 				      const struct tsym_line_header *header,
-				      struct tsym_live_code *code)
+				      struct tsym_live_code *code, bool columns)
 {
-	struct machine machine = { lines, header, code, header->program, .place = first_place };
+	struct machine machine = {
+		lines, header, code, header->program, .place = first_place, .keeps_columns = columns
+	};
 	bool discarded = false;
 	while (tsym_cursor_left(&machine.cur)) {
 		unsigned opcode = tsym_cursor_u8(&machine.cur);
@@ -167,10 +179,10 @@ static void append_sequence(struct tsym_line_table *lines, struct tsym_line_sequ
 
 struct tsym_error *tsym_line_table_read(struct tsym_line_table *lines,
 					const struct tsym_line_header *header,
-					struct tsym_live_code *code)
+					struct tsym_live_code *code, bool columns)
 {
 	tsym_line_table_clear(lines);
-	TSYM_TRY(run_program(lines, header, code));
+	TSYM_TRY(run_program(lines, header, code, columns));
 
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
 	for (size_t i = 0; i < lines->sequences.count; i++) {

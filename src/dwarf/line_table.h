@@ -26,6 +26,6 @@ struct tsym_line_table {
 // Replaces the rows. A failure leaves none.
 TSYM_CHECK struct tsym_error *tsym_line_table_read(struct tsym_line_table *lines,
 						   const struct tsym_line_header *header,
-						   struct tsym_live_code *code);
+						   struct tsym_live_code *code, bool columns);
 void tsym_line_table_clear(struct tsym_line_table *lines);
 void tsym_line_table_deinit(struct tsym_line_table *lines);

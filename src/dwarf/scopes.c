@@ -62,9 +62,11 @@ static struct tsym_error *add_scope(struct tsym_scopes *scopes, struct tsym_die_
 		.parent = *current,
 		.name = TSYM_NO_ID,
 		.qualified_name = TSYM_NO_ID,
-		.call = { (uint32_t)tsym_die_number(die, TSYM_SLOT_CALL_FILE, TSYM_NO_ID),
-			  (uint32_t)tsym_die_number(die, TSYM_SLOT_CALL_LINE, 0),
-			  (uint32_t)tsym_die_number(die, TSYM_SLOT_DISCRIMINATOR, 0) },
+		.call = tsym_source_place_of(
+			(uint32_t)tsym_die_number(die, TSYM_SLOT_CALL_FILE, TSYM_NO_ID),
+			tsym_die_number(die, TSYM_SLOT_CALL_LINE, 0),
+			tsym_die_number(die, TSYM_SLOT_CALL_COLUMN, 0),
+			tsym_die_number(die, TSYM_SLOT_DISCRIMINATOR, 0)),
 	};
 	if (scope.parent == TSYM_NO_ID) {
 		if (ranges->count == first_range) // discarded, and its calls with it

@@ -5,39 +5,9 @@
 #define RELEASE_STEP ((size_t)1 << 20)
 #define LEAST_BYTES_FOR_THREADS ((size_t)1 << 18)
 
-static const char *const section_names[TSYM_DEBUG_SECTION_COUNT][2] = {
-	[TSYM_DEBUG_INFO] = { ".debug_info", ".debug_info.dwo" },
-	[TSYM_DEBUG_STR] = { ".debug_str", ".debug_str.dwo" },
-	[TSYM_DEBUG_LINE] = { ".debug_line" },
-	[TSYM_DEBUG_ABBREV] = { ".debug_abbrev", ".debug_abbrev.dwo" },
-	[TSYM_DEBUG_RANGES] = { ".debug_ranges" },
-	[TSYM_DEBUG_RNGLISTS] = { ".debug_rnglists", ".debug_rnglists.dwo" },
-	[TSYM_DEBUG_ADDR] = { ".debug_addr" },
-	[TSYM_DEBUG_STR_OFFSETS] = { ".debug_str_offsets", ".debug_str_offsets.dwo" },
-	[TSYM_DEBUG_LINE_STR] = { ".debug_line_str" },
-	[TSYM_DEBUG_ARANGES] = { ".debug_aranges" },
-	[TSYM_DEBUG_CU_INDEX] = { NULL, ".debug_cu_index" },
-};
-
-// gcc gives each type unit of a .dwo file a section of the same name, ahead of the one with code.
-static const struct tsym_elf_section *find_section(const struct tsym_dwarf_source *source,
-						   enum tsym_debug_section which)
-{
-	const char *name = section_names[which][source->is_split];
-	const struct tsym_elf_section *found =
-		name ? tsym_elf_find_section(source->elf, name) : NULL;
-	if (!found || !source->is_split)
-		return found;
-	TSYM_FOR_EACH (section, &source->elf->sections) {
-		if (!(section->flags & SHF_GROUP) && strcmp(section->name, name) == 0)
-			found = section;
-	}
-	return found;
-}
-
 struct loading {
 	struct tsym_dwarf_source *source;
-	const struct tsym_elf_section *sections[TSYM_DEBUG_SECTION_COUNT]; // NULL if not wanted
+	const struct tsym_section *sections[TSYM_DEBUG_SECTION_COUNT]; // NULL if not wanted
 	struct tsym_trouble troubles[TSYM_DEBUG_SECTION_COUNT];
 };
 
@@ -48,8 +18,8 @@ static struct tsym_error *load_section(void *context, size_t which)
 	if (!loading->sections[which])
 		return NULL;
 	return tsym_trouble_note(&loading->troubles[which],
-				 tsym_elf_section_unpack(source->elf, loading->sections[which],
-							 &source->contents[which]));
+				 tsym_section_unpack(source->objfile, loading->sections[which],
+						     &source->contents[which]));
 }
 
 struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsigned wanted,
@@ -60,10 +30,12 @@ struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsi
 		return NULL;
 
 	struct loading loading = { source };
+	const struct tsym_section *const *sections =
+		source->is_split ? source->objfile->split_dwarf : source->objfile->dwarf;
 	uint64_t packed_bytes = 0;
 	for (size_t i = 0; i < TSYM_DEBUG_SECTION_COUNT; i++) {
-		loading.sections[i] = wanted >> i & 1 ? find_section(source, i) : NULL;
-		if (loading.sections[i] && tsym_elf_section_is_packed(loading.sections[i]))
+		loading.sections[i] = wanted >> i & 1 ? sections[i] : NULL;
+		if (loading.sections[i] && loading.sections[i]->is_packed)
 			packed_bytes += loading.sections[i]->size;
 	}
 	struct tsym_error *err = tsym_pool_for(packed_bytes < LEAST_BYTES_FOR_THREADS ? NULL : pool,
@@ -75,7 +47,7 @@ struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsi
 		if (loading.sections[i] && source->contents[i].is_copy)
 			source->inflated_bytes += source->contents[i].bytes.size;
 	}
-	source->file.big_endian = source->elf->big_endian;
+	source->file.big_endian = source->objfile->big_endian;
 	source->loaded |= wanted;
 	if (err)
 		tsym_dwarf_source_unload(source);
@@ -88,7 +60,7 @@ struct tsym_error *tsym_dwarf_source_list_units(struct tsym_dwarf_source *source
 	struct tsym_dwarf_file *file = &source->file;
 	uint64_t released = 0;
 	for (uint64_t offset = 0; offset < file->sections[TSYM_DEBUG_INFO].size;) {
-		TSYM_TRY(tsym_trouble_note_in(trouble, source->elf->path,
+		TSYM_TRY(tsym_trouble_note_in(trouble, source->objfile->path,
 					      tsym_dwarf_file_add_unit(file, &offset)));
 		if (offset - released > RELEASE_STEP) {
 			tsym_dwarf_source_done_with(source, released, offset);
@@ -103,7 +75,7 @@ void tsym_dwarf_source_done_with(const struct tsym_dwarf_source *source, uint64_
 {
 	struct tsym_span info = source->file.sections[TSYM_DEBUG_INFO];
 	if (info.size >= LARGE_INFO_SIZE)
-		tsym_mapped_file_release(&source->elf->file,
+		tsym_mapped_file_release(&source->objfile->file,
 					 tsym_span_skip(tsym_span_head(info, end), start));
 }
 
@@ -111,7 +83,7 @@ void tsym_dwarf_source_release_mapped(const struct tsym_dwarf_source *source)
 {
 	for (size_t i = 0; i < TSYM_DEBUG_SECTION_COUNT; i++) {
 		if (source->contents[i].bytes.size)
-			tsym_mapped_file_release(&source->elf->file, source->contents[i].bytes);
+			tsym_mapped_file_release(&source->objfile->file, source->contents[i].bytes);
 	}
 }
 
@@ -119,7 +91,7 @@ void tsym_dwarf_source_unload(struct tsym_dwarf_source *source)
 {
 	tsym_dwarf_source_release_mapped(source);
 	for (size_t i = 0; i < TSYM_DEBUG_SECTION_COUNT; i++) {
-		tsym_elf_contents_deinit(&source->contents[i]);
+		tsym_contents_deinit(&source->contents[i]);
 		source->file.sections[i] = (struct tsym_span){ 0 };
 	}
 	source->loaded = 0;
@@ -128,6 +100,6 @@ void tsym_dwarf_source_unload(struct tsym_dwarf_source *source)
 void tsym_dwarf_source_deinit(struct tsym_dwarf_source *source)
 {
 	for (size_t i = 0; i < TSYM_DEBUG_SECTION_COUNT; i++)
-		tsym_elf_contents_deinit(&source->contents[i]);
+		tsym_contents_deinit(&source->contents[i]);
 	tsym_dwarf_file_deinit(&source->file);
 }

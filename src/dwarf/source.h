@@ -1,27 +1,27 @@
-// From an ELF file to the bytes of its DWARF.
+// From an object file to the bytes of its DWARF.
 #pragma once
 
 #include "base/pool.h"
 #include "dwarf/file.h"
 #include "dwarf/trouble.h"
-#include "elf/unpack.h"
+#include "objfile/objfile.h"
 
 #define TSYM_ALL_DEBUG_SECTIONS ((1u << TSYM_DEBUG_SECTION_COUNT) - 1)
 
 struct tsym_dwarf_source {
-	const struct tsym_elf *elf;
+	const struct tsym_objfile *objfile;
 	bool is_split; // its sections' names end in ".dwo"
 
 	struct tsym_dwarf_file file;
-	struct tsym_elf_contents contents[TSYM_DEBUG_SECTION_COUNT];
+	struct tsym_contents contents[TSYM_DEBUG_SECTION_COUNT];
 	unsigned loaded;	 // a bit for each section
 	uint64_t inflated_bytes; // since the start
 };
 
 static inline void tsym_dwarf_source_init(struct tsym_dwarf_source *source,
-					  const struct tsym_elf *elf, bool is_split)
+					  const struct tsym_objfile *file, bool is_split)
 {
-	*source = (struct tsym_dwarf_source){ elf, is_split };
+	*source = (struct tsym_dwarf_source){ file, is_split };
 }
 
 // Inflates, side by side, those of the `wanted` sections (a bit for each) that are not loaded. One

@@ -16,9 +16,9 @@ static uint64_t id_of(const struct tsym_unit *unit)
 }
 
 // Any damage in a split file is a failure of the one unit.
-static struct tsym_error *load(struct tsym_dwarf_source *source, const struct tsym_elf *elf)
+static struct tsym_error *load(struct tsym_dwarf_source *source, const struct tsym_objfile *file)
 {
-	tsym_dwarf_source_init(source, elf, true);
+	tsym_dwarf_source_init(source, file, true);
 	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
 	TSYM_TRY(tsym_dwarf_source_load(source, TSYM_ALL_DEBUG_SECTIONS, NULL, &trouble));
 	return TSYM_MOVE(trouble.first);
@@ -26,12 +26,12 @@ static struct tsym_error *load(struct tsym_dwarf_source *source, const struct ts
 
 static struct tsym_error *seek_package(struct tsym_split_files *files)
 {
-	const struct tsym_elf *elf = NULL;
-	TSYM_TRY(files->find(files->context, NULL, &elf));
+	const struct tsym_objfile *file = NULL;
+	TSYM_TRY(files->find(files->context, NULL, &file));
 	files->sought_package = true;
 	// The units that a damaged section leaves unreadable each say so themselves.
 	TSYM_SCOPED(tsym_trouble) ignored = { 0 };
-	return elf ? tsym_trouble_note(&ignored, load(&files->package, elf)) : NULL;
+	return file ? tsym_trouble_note(&ignored, load(&files->package, file)) : NULL;
 }
 
 struct package_index {
@@ -116,7 +116,7 @@ static bool cut_from_package(const struct tsym_dwarf_file *package, uint64_t id,
 }
 
 static struct tsym_error *find_dwo(struct tsym_split_files *files, const struct tsym_unit *skeleton,
-				   const struct tsym_elf **ret)
+				   const struct tsym_objfile **ret)
 {
 	TSYM_SCOPED(tsym_buffer) path = { 0 };
 	tsym_put_path_part(&path, tsym_die_string(skeleton, &skeleton->root, TSYM_SLOT_DIRECTORY));
@@ -129,9 +129,9 @@ static struct tsym_error *find_dwo(struct tsym_split_files *files, const struct 
 	pthread_mutex_unlock(&files->lock);
 	if (err || *ret)
 		return err;
-	if (files->package.elf)
+	if (files->package.objfile)
 		return tsym_error_input("%s: lacks the unit of %s, or is damaged",
-					files->package.elf->path, text);
+					files->package.objfile->path, text);
 	return tsym_error_system(ENOENT, "split DWARF file %s", text);
 }
 
@@ -166,14 +166,14 @@ struct tsym_error *tsym_split_unit_open(struct tsym_split_unit *split,
 	pthread_mutex_unlock(&files->lock);
 	TSYM_TRY(err);
 
-	const struct tsym_elf *elf = files->package.elf;
-	if (!elf || !cut_from_package(&files->package.file, id_of(skeleton), &split->file)) {
-		elf = NULL;
-		TSYM_TRY(find_dwo(files, skeleton, &elf));
-		TSYM_TRY(load(&split->dwo, elf));
+	const struct tsym_objfile *file = files->package.objfile;
+	if (!file || !cut_from_package(&files->package.file, id_of(skeleton), &split->file)) {
+		file = NULL;
+		TSYM_TRY(find_dwo(files, skeleton, &file));
+		TSYM_TRY(load(&split->dwo, file));
 		split->file = split->dwo.file;
 	}
-	split->path = elf->path;
+	split->path = file->path;
 	err = find_unit(split, open, skeleton);
 	return err ? tsym_error_wrap(err, "%s", split->path) : NULL;
 }

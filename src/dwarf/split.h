@@ -7,7 +7,7 @@
 // Sets `*ret` to the .dwo file at `path`, or for a NULL path to the package; else to NULL. The file
 // stays the callee's. Calls never overlap.
 typedef struct tsym_error *tsym_split_file_finder(void *context, const char *path,
-						  const struct tsym_elf **ret);
+						  const struct tsym_objfile **ret);
 
 // What the threads share.
 struct tsym_split_files {

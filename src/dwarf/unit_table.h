@@ -9,13 +9,23 @@
 enum tsym_detail {
 	TSYM_DETAIL_LINES = 1,
 	TSYM_DETAIL_QUALIFIED_NAMES = 2,
-	TSYM_DETAIL_ALL = 3,   // that any unit may be asked for
-	TSYM_DETAIL_CALLS = 4, // definitions and call sites, which only merged functions need
+	TSYM_DETAIL_COLUMNS = 4, // of the lines, which then take many more rows
+	TSYM_DETAIL_ALL = 7,	 // that any unit may be asked for
+	TSYM_DETAIL_CALLS = 8,	 // definitions and call sites, which only merged functions need
 };
 
 struct tsym_source_place {
-	uint32_t file, line, discriminator;
-};
+	uint32_t file;
+	uint64_t line : 26, column : 14, discriminator : 24;
+} __attribute__((packed, aligned(4)));
+
+// A number that is too large for its field counts as unknown.
+static inline struct tsym_source_place tsym_source_place_of(uint32_t file, uint64_t line,
+							    uint64_t column, uint64_t discriminator)
+{
+	return (struct tsym_source_place){ file, line >> 26 ? 0 : line, column >> 14 ? 0 : column,
+					   discriminator >> 24 ? 0 : discriminator };
+}
 
 // A function, or an inlined call.
 struct tsym_scope {

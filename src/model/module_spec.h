@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/remedy.h"
 #include "model/process_life.h"
 #include "model/provenance.h"
 
@@ -21,7 +22,7 @@ enum tsym_module_kind {
 
 enum tsym_address_kind {
 	TSYM_ADDRESS_FILE_OFFSET,
-	TSYM_ADDRESS_ELF,	   // as linked: what symbols and DWARF use
+	TSYM_ADDRESS_LINKED,	   // as linked: what symbols and DWARF use
 	TSYM_ADDRESS_IMAGE_OFFSET, // from the lowest load segment's address
 	TSYM_ADDRESS_RUNTIME,	   // for anonymous memory and all kinds of kernel code
 };
@@ -35,7 +36,8 @@ struct tsym_module_spec {
 	bool build_id_is_late; // read from the path after the recording, so it may be another
 			       // file's
 	struct tsym_inode inode;
-	bool deleted; // the path had been unlinked, so the file there now is another
+	bool deleted;	 // the path had been unlinked, so the file there now is another
+	bool is_vouched; // whoever gave the mapping says that the file at its path is the right one
 	const struct tsym_provenance *provenance; // of the input that mapped it
 	struct tsym_witnesses *witnesses;	  // NULL if its build ID is firm
 	const struct tsym_path_history *history;  // of its path, if the inode is known
@@ -91,9 +93,10 @@ const char *tsym_miss_text(enum tsym_miss miss);
 struct tsym_diagnosis {
 	const char *detail; // one line: "build ID 12ab was recorded, but /bin/x has 34cd"
 	const char *tried;  // a line for each place: "/usr/lib/debug/...: no such file"
-	const char *remedy; // one line, with a command or an option
-	bool unverified;    // names came from a file that only the user's word ties to the input
-	bool has_void_id;   // the recorded build ID is not known to be that of the file that ran
+	enum tsym_remedy remedy;
+	const char *remedy_subject;
+	bool unverified;  // names came from a file that only the user's word ties to the input
+	bool has_void_id; // the recorded build ID is not known to be that of the file that ran
 };
 
 // Whether the build ID alone says which file was mapped.

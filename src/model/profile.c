@@ -52,6 +52,7 @@ void tsym_profile_destroy(struct tsym_profile *profile)
 	TSYM_VECTOR_DEINIT(&profile->modules);
 	TSYM_VECTOR_DEINIT(&profile->locations);
 	TSYM_VECTOR_DEINIT(&profile->lines);
+	TSYM_VECTOR_DEINIT(&profile->symbols);
 	TSYM_VECTOR_DEINIT(&profile->rows);
 	TSYM_VECTOR_DEINIT(&profile->moments);
 	TSYM_VECTOR_DEINIT(&profile->intervals);
@@ -267,7 +268,7 @@ struct tsym_error *tsym_profile_add_named(struct tsym_profile *profile,
 		.module = named->module,
 		.first_line = (uint32_t)profile->lines.count,
 		.line_count = (uint32_t)named->line_count,
-		.flags = (uint8_t)(named->flags | TSYM_LOCATION_UNSTYLED),
+		.flags = (uint8_t)(named->flags | TSYM_LOCATION_RAW),
 		.miss = named->is_stand_in ? TSYM_MISS_UNNAMED_IN_INPUT : TSYM_MISS_NONE,
 	};
 	TSYM_TRY(append_named_lines(profile, named));

@@ -32,14 +32,15 @@ struct tsym_line {
 	uint32_t raw_name; // as the binary or the input has it
 	uint32_t file;
 	uint32_t number;
-	bool inlined; // into the next line of its location, or of the next location
+	uint16_t column; // 0 unless it was asked for
+	bool inlined;	 // into the next line of its location, or of the next location
 };
 
 enum tsym_location_flag {
 	TSYM_LOCATION_KERNEL = 1 << 0,
 	TSYM_LOCATION_JIT = 1 << 1,
 	TSYM_LOCATION_VERBATIM = 1 << 2, // its name is never demangled or shortened
-	TSYM_LOCATION_UNSTYLED = 1 << 3, // named by the input, and not yet demangled or shortened
+	TSYM_LOCATION_RAW = 1 << 3,	 // named by the input, and not yet demangled or shortened
 	TSYM_LOCATION_RESTORED = 1 << 7, // somewhere in the function that begins at its address
 	TSYM_LOCATION_MERGED = 1 << 6,	 // in one of several functions that share their code
 };
@@ -52,6 +53,11 @@ struct tsym_location {
 	uint32_t first_line, line_count; // innermost first
 	uint8_t flags;
 	uint8_t miss; // enum tsym_miss
+};
+
+// Where a named location is, in the terms of its module's symbols.
+struct tsym_location_symbol {
+	uint64_t address, start, size;
 };
 
 struct tsym_thread {
@@ -96,6 +102,7 @@ struct tsym_profile {
 	TSYM_VECTOR(struct tsym_profile_module) modules;
 	TSYM_VECTOR(struct tsym_location) locations;
 	TSYM_VECTOR(struct tsym_line) lines;
+	TSYM_VECTOR(struct tsym_location_symbol) symbols; // by location; only on request
 	TSYM_VECTOR(struct tsym_row) rows; // after loading, only those that the user chose
 
 	// These two grow with the input, so they are filled only on request.

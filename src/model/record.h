@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/arch.h"
 #include "model/module_spec.h"
 
 #define TSYM_NO_TIME 0
@@ -36,8 +37,6 @@ enum tsym_truncation {
 	TSYM_TRUNCATION_IN_INPUT,	// the input says so, and not why
 	TSYM_TRUNCATION_COUNT,
 };
-
-enum tsym_arch { TSYM_ARCH_UNKNOWN, TSYM_ARCH_X86_64, TSYM_ARCH_ARM64, TSYM_ARCH_OTHER };
 
 // The registers and stack bytes that a sample's user frames can be unwound from.
 struct tsym_user_state {

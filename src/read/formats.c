@@ -59,7 +59,7 @@ static const char *advise_on_text(struct tsym_span text)
 		timed += tsym_has_time_of_day(tsym_span_take_until(&text, '\n'));
 	if (2 * timed > lines)
 		return "if a log has put a prefix before each line, remove that";
-	return "--from chooses one";
+	return NULL;
 }
 
 static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsym_span text,
@@ -71,16 +71,21 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsy
 	else if (input->window.size == 0)
 		cause = input->is_cut_off ? "the compressed data is damaged" : "the input is empty";
 	else if (tsym_span_starts_with(input->window, "\177ELF"))
-		cause = "an ELF file, not a trace; 'tracesym addr -e' names addresses in it";
+		return tsym_error_advise(
+			TSYM_REMEDY_NAME_ADDRESSES,
+			tsym_error_input("%s: an object file, not a trace", input->name));
 	if (cause)
 		return tsym_error_input("%s: %s", input->name, cause);
 
 	TSYM_SCOPED(tsym_buffer) list = { 0 };
 	TSYM_TRY_ALLOC(list_formats(&list));
-	return tsym_error_input("%s: not a trace: its first %zu bytes match no format that is read "
-				"(%s); %s",
-				input->name, TSYM_MIN(input->window.size, PROBE_SIZE), list.data,
-				not_text ? not_text->message : advise_on_text(text));
+	const char *hint = not_text ? not_text->message : advise_on_text(text);
+	return tsym_error_advise(hint ? TSYM_REMEDY_NONE : TSYM_REMEDY_CHOOSE_FORMAT,
+				 tsym_error_input("%s: not a trace: its first %zu bytes match no "
+						  "format that is read (%s)%s%s",
+						  input->name,
+						  TSYM_MIN(input->window.size, PROBE_SIZE),
+						  list.data, hint ? "; " : "", hint ?: ""));
 }
 
 // Appends the lines as a text reader will get them.

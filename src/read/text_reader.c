@@ -49,7 +49,8 @@ void tsym_text_finish(const struct tsym_text_reader *text)
 	tsym_bad_lines_finish(&text->bad);
 	if (text->idle_samples)
 		tsym_report(text->reading->reporter, TSYM_NOTE,
-			    "%s: --no-idle left out %" PRIu64 " samples", text->bad.input_name,
+			    "%s: %s left out %" PRIu64 " samples", text->bad.input_name,
+			    tsym_choice_name(text->reading->reporter, TSYM_CHOICE_NO_IDLE),
 			    text->idle_samples);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
-#include "symbols/names.h"
+#include "symbols/source.h"
 
 enum tsym_file_role {
 	TSYM_FILE_BINARY,   // a program, a library or the vDSO
@@ -49,11 +49,10 @@ struct tsym_file_store {
 	// `build_id` is the one that the file is known to have. Threads may call it at once.
 	struct tsym_stored_file (*find)(void *context, const struct tsym_file_key *key,
 					const struct tsym_build_id *build_id);
-	// Set only in a store that holds names in place of binaries. It answers for all programs
-	// and libraries, as tsym_module_name() would.
-	struct tsym_error *(*name_addresses)(void *context, const struct tsym_module_spec *spec,
-					     const struct tsym_name_request *request,
-					     struct tsym_names *names);
+	// Set only in a store that holds names in place of binaries. It adds the source for a
+	// program or a library, if it has one.
+	struct tsym_error *(*add_list)(void *context, const struct tsym_module_spec *spec,
+				       struct tsym_name_sources *sources);
 	void *context;
 	const char *name; // for messages
 };

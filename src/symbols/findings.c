@@ -22,11 +22,13 @@ void tsym_findings_conclude(struct tsym_findings *findings, enum tsym_miss miss,
 	append(&findings->detail, text);
 }
 
-void tsym_findings_advise(struct tsym_findings *findings, const char *format, ...)
+void tsym_findings_advise(struct tsym_findings *findings, enum tsym_remedy remedy,
+			  const char *subject)
 {
-	TSYM_AUTO_FREE char *text = TSYM_FORMAT_VARARGS(format);
-	findings->remedy.size = 0;
-	append(&findings->remedy, text);
+	findings->remedy = remedy;
+	findings->remedy_subject.size = 0;
+	if (subject)
+		append(&findings->remedy_subject, subject);
 }
 
 void tsym_findings_add_tried(struct tsym_findings *findings, const char *line)
@@ -44,7 +46,7 @@ struct tsym_error *tsym_findings_check(const struct tsym_findings *findings)
 {
 	TSYM_TRY(tsym_buffer_check(&findings->detail));
 	TSYM_TRY(tsym_buffer_check(&findings->tried));
-	return tsym_buffer_check(&findings->remedy);
+	return tsym_buffer_check(&findings->remedy_subject);
 }
 
 static const char *text_of(const struct tsym_buffer *buffer)
@@ -57,7 +59,8 @@ struct tsym_diagnosis tsym_findings_diagnosis(const struct tsym_findings *findin
 	return (struct tsym_diagnosis){
 		.detail = text_of(&findings->detail),
 		.tried = text_of(&findings->tried),
-		.remedy = text_of(&findings->remedy),
+		.remedy = findings->remedy,
+		.remedy_subject = text_of(&findings->remedy_subject),
 		.unverified = findings->unverified,
 		.has_void_id = findings->has_void_id,
 	};
@@ -67,5 +70,5 @@ void tsym_findings_deinit(struct tsym_findings *findings)
 {
 	tsym_buffer_deinit(&findings->detail);
 	tsym_buffer_deinit(&findings->tried);
-	tsym_buffer_deinit(&findings->remedy);
+	tsym_buffer_deinit(&findings->remedy_subject);
 }

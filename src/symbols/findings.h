@@ -7,7 +7,8 @@
 // A zeroed one is empty.
 struct tsym_findings {
 	enum tsym_miss miss; // for all addresses, if there is no source of names
-	struct tsym_buffer detail, tried, remedy;
+	struct tsym_buffer detail, tried, remedy_subject;
+	enum tsym_remedy remedy;
 	bool unverified, has_void_id;
 };
 
@@ -15,7 +16,9 @@ struct tsym_findings {
 TSYM_PRINTF(3)
 void tsym_findings_conclude(struct tsym_findings *findings, enum tsym_miss miss, const char *format,
 			    ...);
-TSYM_PRINTF(2) void tsym_findings_advise(struct tsym_findings *findings, const char *format, ...);
+// `subject` may be NULL.
+void tsym_findings_advise(struct tsym_findings *findings, enum tsym_remedy remedy,
+			  const char *subject);
 void tsym_findings_add_tried(struct tsym_findings *findings, const char *line);
 
 // Fails if there was no memory for some of the text.

@@ -17,6 +17,7 @@ struct tsym_name_request {
 	size_t count;
 	bool inlines; // a frame for each inlined call; without, only the function that holds them
 	bool lines;   // files and lines; without, line tables need not be decoded
+	bool columns; // with the lines
 	bool data;    // variables have names too
 	// Answers as LLVM and binutils do. A C++ function with no linkage name is "operator()", not
 	// "main::{lambda}::operator()", and code with no lines may have the file of its symbol.
@@ -33,27 +34,34 @@ struct tsym_name_request {
 	const struct tsym_period *periods; // for JIT code: one for each address; or NULL
 };
 
-// Strings live as long as the symbolizer, and are NULL when unknown. A string that is asked for
+// Strings live as long as the registry, and are NULL when unknown. A string that is asked for
 // again usually has the same address, so callers may cache by pointer.
 struct tsym_named_frame {
 	const char *function; // as stored: mangled, if the file has it so
 	const char *file;
 	uint32_t line; // in an outer frame, the line of the call
-	uint32_t discriminator;
+	uint32_t column, discriminator;
 };
 
 struct tsym_answer {
 	// Innermost first; all but the last are inlined. With `miss` set there is no frame, or one
 	// that has only a file and a line.
 	uint32_t first_frame, frame_count;
-	enum tsym_miss miss;
-	// Where the outermost function or the variable begins, as an ELF or runtime address. In
+	uint8_t miss;	// enum tsym_miss
+	bool is_merged; // the name is that of several functions
+	// Where the outermost function or the variable begins, as a linked or runtime address. In
 	// stripped code it comes from the unwind table.
 	bool has_start;
-	bool is_merged; // the name is that of several functions
+	uint32_t size; // of that function or variable; 0 if unknown
 	uint64_t start;
 	uint64_t address; // the address that was asked for, in the same terms as `start`
 };
+
+// Sizes of 4 GiB and more count as unknown.
+static inline uint32_t tsym_function_size(uint64_t size)
+{
+	return size <= UINT32_MAX ? (uint32_t)size : 0;
+}
 
 struct tsym_named_frames {
 	struct tsym_named_frame *items;

@@ -3,21 +3,16 @@
 #pragma once
 
 #include "dwarf/cfi_row.h"
-#include "elf/elf.h"
 #include "model/record.h"
+#include "objfile/objfile.h"
 
 #define TSYM_NO_COLUMN UINT8_MAX
 
 // An instruction in a file.
 struct tsym_code_place {
-	const struct tsym_elf *elf;
-	uint64_t address; // as in the ELF file
+	const struct tsym_objfile *file;
+	uint64_t address; // a linked one
 	bool in_plt;
-};
-
-// ELF addresses; `end` is exclusive.
-struct tsym_function_range {
-	uint64_t start, end;
 };
 
 // What the frame pointer's register holds at one instruction.
@@ -38,7 +33,7 @@ struct tsym_described_place {
 
 struct tsym_unwind_arch {
 	enum tsym_arch kind;
-	uint16_t elf_machine;
+	enum tsym_arch id;
 	uint8_t pc, sp, fp;    // columns
 	uint8_t link_register; // where a call leaves the return address, or TSYM_NO_COLUMN
 	// For perf's number of a register. TSYM_NO_COLUMN if unwinding has no use for it.
@@ -67,17 +62,19 @@ extern const struct tsym_unwind_arch tsym_unwind_x86_64, tsym_unwind_arm64;
 static inline bool tsym_code_matches(struct tsym_code_place place, int distance,
 				     struct tsym_span bytes)
 {
-	struct tsym_span code = tsym_elf_bytes_at(place.elf, place.address + (uint64_t)distance);
+	struct tsym_span code =
+		tsym_objfile_bytes_at(place.file, place.address + (uint64_t)distance);
 	return tsym_span_equal(tsym_span_head(code, bytes.size), bytes);
 }
 
-static inline bool tsym_ends_thread(const struct tsym_unwind_arch *arch, const struct tsym_elf *elf,
+static inline bool tsym_ends_thread(const struct tsym_unwind_arch *arch,
+				    const struct tsym_objfile *file,
 				    struct tsym_function_range function)
 {
 	const uint64_t largest = 4096;
 	uint64_t size = function.end - function.start;
 	return size <= largest &&
-	       arch->ends_thread(tsym_span_head(tsym_elf_bytes_at(elf, function.start), size));
+	       arch->ends_thread(tsym_span_head(tsym_objfile_bytes_at(file, function.start), size));
 }
 
 #define TSYM_CFA_IS(column, bytes)                                                                 \

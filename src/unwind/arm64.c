@@ -47,7 +47,8 @@ static bool row_from_code(struct tsym_code_place place, struct tsym_cfi_row *ret
 static uint32_t instruction_at(struct tsym_code_place place, int index)
 {
 	struct tsym_cursor cur = tsym_cursor_over(
-		tsym_elf_bytes_at(place.elf, place.address + (uint64_t)index * INSTRUCTION), false);
+		tsym_objfile_bytes_at(place.file, place.address + (uint64_t)index * INSTRUCTION),
+		false);
 	return tsym_cursor_u32(&cur);
 }
 
@@ -102,7 +103,7 @@ static bool ends_thread(struct tsym_span code)
 
 const struct tsym_unwind_arch tsym_unwind_arm64 = {
 	.kind = TSYM_ARCH_ARM64,
-	.elf_machine = EM_AARCH64,
+	.id = TSYM_ARCH_ARM64,
 	.pc = PC,
 	.sp = SP,
 	.fp = FP,

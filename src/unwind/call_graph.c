@@ -21,9 +21,9 @@ static void destroy_module(struct tsym_code_module *module)
 {
 	if (!module)
 		return;
-	const struct tsym_elf *elf = module->steps.binary;
-	if (elf) // naming has no use for the code's pages
-		tsym_mapped_file_release(&elf->file, elf->bytes);
+	const struct tsym_objfile *file = module->steps.binary;
+	if (file) // naming has no use for the code's pages
+		tsym_mapped_file_release(&file->file, file->bytes);
 	tsym_module_steps_deinit(&module->steps);
 	tsym_linkage_deinit(&module->linkage);
 	tsym_map_deinit(&module->functions);
@@ -63,8 +63,8 @@ struct tsym_error *tsym_call_graph_module(struct tsym_call_graph *graph, uint32_
 			       config->reporter);
 	*ret = graph->modules.items[id] = module;
 	TSYM_TRY(tsym_module_steps_open(&module->steps));
-	const struct tsym_elf *elf = module->steps.binary;
-	const struct tsym_elf_section *text = elf ? tsym_elf_find_section(elf, ".text") : NULL;
+	const struct tsym_objfile *file = module->steps.binary;
+	const struct tsym_section *text = file ? file->roles[TSYM_SECTION_TEXT] : NULL;
 	if (text)
 		module->text =
 			(struct tsym_function_range){ text->address, text->address + text->size };
@@ -109,7 +109,7 @@ static struct tsym_error *is_plausible(struct tsym_code_function *function,
 		*ret = branch->type == TSYM_BRANCH_CALL && target.address == function->range.start;
 		return NULL;
 	}
-	*ret = tsym_is_code(steps->binary, target.address);
+	*ret = tsym_objfile_is_code(steps->binary, target.address);
 	if (!*ret || branch->size != SHORT_JUMP_SIZE)
 		return NULL;
 	struct tsym_function_range range;
@@ -125,7 +125,7 @@ struct tsym_error *tsym_read_branches(struct tsym_code_function *function)
 	function->has_read_branches = true;
 	const struct tsym_module_steps *steps = &function->module->steps;
 	struct tsym_function_range range = function->range;
-	struct tsym_span code = tsym_span_head(tsym_elf_bytes_at(steps->binary, range.start),
+	struct tsym_span code = tsym_span_head(tsym_objfile_bytes_at(steps->binary, range.start),
 					       TSYM_MIN(range.end - range.start, LARGEST_FUNCTION));
 	struct tsym_branch branch;
 	for (size_t at = 0; tsym_next_branch(steps->arch->kind, code, range.start, &at, &branch);) {
@@ -142,17 +142,17 @@ struct tsym_error *tsym_read_branches(struct tsym_code_function *function)
 
 static struct tsym_error *seek_main(struct tsym_code_module *module)
 {
-	struct tsym_elf *elf = module->steps.binary, *debug = NULL;
-	if (!elf || !elf->entry) // as in most libraries
+	struct tsym_objfile *file = module->steps.binary, *debug = NULL;
+	if (!file || !file->entry) // as in most libraries
 		return NULL;
-	if (tsym_elf_find_section_of_type(elf, SHT_SYMTAB))
-		return tsym_find_function_symbol(elf, "main", &module->main);
+	if (file->has_symbol_table)
+		return tsym_find_function_symbol(file, "main", &module->main);
 
 	struct tsym_link link;
-	TSYM_TRY(tsym_linkage_export(&module->linkage, elf, "main", &link));
+	TSYM_TRY(tsym_linkage_export(&module->linkage, file, "main", &link));
 	if (link.address)
 		return tsym_module_steps_function(&module->steps, link.address, &module->main);
-	TSYM_TRY(tsym_linkage_export(&module->linkage, elf, "__libc_start_main", &link));
+	TSYM_TRY(tsym_linkage_export(&module->linkage, file, "__libc_start_main", &link));
 	if (!link.address)
 		TSYM_TRY(tsym_module_debug_file(module->steps.module, &debug));
 	return debug ? tsym_find_function_symbol(debug, "main", &module->main) : NULL;
@@ -170,12 +170,12 @@ struct tsym_error *tsym_main_of(struct tsym_code_module *module, struct tsym_fun
 // Finds each place where the address of code is loaded as a third argument.
 static struct tsym_error *find_loads(struct tsym_code_module *module)
 {
-	const struct tsym_elf *elf = module->steps.binary;
-	const struct tsym_elf_section *text = tsym_elf_find_section(elf, ".text");
-	if (elf->machine != EM_X86_64 || !text || text->size > LARGEST_SEARCHED_CODE ||
-	    !tsym_has_dynamic_name(elf, "pthread_create"))
+	const struct tsym_objfile *file = module->steps.binary;
+	const struct tsym_section *text = file->roles[TSYM_SECTION_TEXT];
+	if (file->arch != TSYM_ARCH_X86_64 || !text || text->size > LARGEST_SEARCHED_CODE ||
+	    !tsym_has_dynamic_name(file, "pthread_create"))
 		return NULL;
-	struct tsym_span code = tsym_elf_section_bytes(elf, text);
+	struct tsym_span code = text->bytes;
 	for (size_t at = 0; at + 1 < code.size;) {
 		const char *last = memchr(code.data + at + 1, X86_INTO_RDX, code.size - at - 1);
 		if (!last)
@@ -280,19 +280,19 @@ struct tsym_error *tsym_keeps_frame_pointers(struct tsym_call_graph *graph,
 					     struct tsym_code_function *function, bool *ret)
 {
 	struct tsym_code_module *module = function->module;
-	const struct tsym_elf *elf = module->steps.binary;
+	const struct tsym_objfile *file = module->steps.binary;
 	struct votes votes = { 0 };
 	TSYM_TRY(vote(function, &votes));
 	struct tsym_function_range seen = function->range;
 	for (size_t i = 0; i < MOST_NEIGHBOURS && votes.callers < ENOUGH_VOTES; i++) {
 		struct tsym_code_address place = { module, i % 2 ? seen.start - FUNCTION_PADDING
 								 : seen.end + FUNCTION_PADDING };
-		if (!tsym_is_code(elf, place.address))
+		if (!tsym_objfile_is_code(file, place.address))
 			continue;
 		TSYM_TRY(tsym_call_graph_function(graph, place, &function));
 		seen.start = TSYM_MIN(seen.start, function->range.start);
 		seen.end = TSYM_MAX(seen.end, function->range.end);
-		if (function->range.start != elf->entry)
+		if (function->range.start != file->entry)
 			TSYM_TRY(vote(function, &votes));
 	}
 	*ret = votes.callers && 4 * votes.with_record >= 3 * votes.callers;
@@ -302,17 +302,17 @@ struct tsym_error *tsym_keeps_frame_pointers(struct tsym_call_graph *graph,
 struct tsym_error *tsym_link_of_branch(struct tsym_code_module *module,
 				       struct tsym_call_instruction branch, struct tsym_link *ret)
 {
-	const struct tsym_elf *elf = module->steps.binary;
+	const struct tsym_objfile *file = module->steps.binary;
 	*ret = (struct tsym_link){ 0 };
 	if (branch.kind == TSYM_CALL_SLOT)
-		return tsym_linkage_slot(&module->linkage, elf, branch.target, ret);
+		return tsym_linkage_slot(&module->linkage, file, branch.target, ret);
 	if (branch.kind != TSYM_CALL_DIRECT)
 		return NULL;
 	bool may_be_stub =
 		branch.target - module->text.start >= module->text.end - module->text.start;
-	uint64_t slot = may_be_stub ? tsym_slot_of_stub(elf, branch.target) : 0;
+	uint64_t slot = may_be_stub ? tsym_slot_of_stub(file, branch.target) : 0;
 	if (slot)
-		return tsym_linkage_slot(&module->linkage, elf, slot, ret);
+		return tsym_linkage_slot(&module->linkage, file, slot, ret);
 	ret->address = branch.target;
 	return NULL;
 }

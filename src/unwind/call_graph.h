@@ -2,8 +2,8 @@
 // Only what is asked for is read, and each function once.
 #pragma once
 
-#include "symbols/call_instruction.h"
-#include "unwind/linkage.h"
+#include "objfile/call_instruction.h"
+#include "objfile/linkage.h"
 #include "unwind/module_steps.h"
 #include "unwind/unwinder.h"
 
@@ -19,7 +19,7 @@ struct tsym_code_module {
 	TSYM_VECTOR(struct tsym_keyed) loads; // the address of some code, and where it is loaded
 };
 
-// An ELF address in a module whose binary is at hand. `module` is NULL for an unknown place.
+// An linked address in a module whose binary is at hand. `module` is NULL for an unknown place.
 struct tsym_code_address {
 	struct tsym_code_module *module;
 	uint64_t address;

@@ -92,10 +92,10 @@ static struct tsym_error *find_place(struct tsym_chain_checker *checker, uint32_
 	struct tsym_code_module *module;
 	TSYM_TRY(tsym_call_graph_module(&checker->graph, location->module, &module));
 	*ret = (struct tsym_code_address){ module->steps.binary ? module : NULL };
-	if (ret->module &&
-	    !tsym_module_elf_address(module->steps.module,
-				     checker->profile->modules.items[module->id].spec.address_kind,
-				     location->address, &ret->address))
+	if (ret->module && !tsym_module_linked_address(
+				   module->steps.module,
+				   checker->profile->modules.items[module->id].spec.address_kind,
+				   location->address, &ret->address))
 		ret->address = UINT64_MAX;
 	return NULL;
 }
@@ -131,7 +131,7 @@ static struct tsym_error *learn_facts(struct tsym_chain_checker *checker, uint32
 		facts->kind = kind == TSYM_MODULE_NONE	      ? CODE_UNMAPPED
 			      : kind == TSYM_MODULE_ANONYMOUS ? CODE_ANONYMOUS
 							      : CODE_WITHOUT_FILE;
-	else if (!tsym_is_code(place.module->steps.binary, place.address))
+	else if (!tsym_objfile_is_code(place.module->steps.binary, place.address))
 		facts->kind = is_return ? CODE_NO_RETURN : CODE_WITHOUT_FILE;
 	else
 		facts->kind = CODE_IN_FILE;
@@ -218,7 +218,7 @@ static struct tsym_error *is_outermost(struct tsym_call_graph *graph,
 	struct tsym_module_steps *steps = &place.module->steps;
 	if (facts->flags & TSYM_STEP_GUESS) { // musl has no tables, so any of it could be a root
 		struct tsym_link link = { 0 };
-		if (!tsym_elf_find_segment(steps->binary, PT_INTERP))
+		if (!steps->binary->has_interpreter)
 			TSYM_TRY(tsym_linkage_export(&place.module->linkage, steps->binary,
 						     "__libc_start_main", &link));
 		*ret = link.address;
@@ -272,15 +272,15 @@ static struct tsym_error *count_to_root(struct tsym_chain_checker *checker, stru
 static struct tsym_error *add_location(struct tsym_chain_checker *checker,
 				       struct tsym_code_address place, uint8_t flags, uint32_t *ret)
 {
-	const struct tsym_elf *elf = place.module->steps.binary;
+	const struct tsym_objfile *file = place.module->steps.binary;
 	struct tsym_location location = { place.address, place.module->id, .flags = flags };
 	enum tsym_address_kind kind =
 		checker->profile->modules.items[location.module].spec.address_kind;
 	if (kind == TSYM_ADDRESS_FILE_OFFSET)
-		location.address = (uintptr_t)tsym_elf_bytes_at(elf, place.address).data -
-				   (uintptr_t)elf->bytes.data;
+		location.address = (uintptr_t)tsym_objfile_bytes_at(file, place.address).data -
+				   (uintptr_t)file->bytes.data;
 	else if (kind == TSYM_ADDRESS_IMAGE_OFFSET)
-		location.address -= tsym_elf_lowest_address(elf);
+		location.address -= tsym_objfile_lowest_address(file);
 	if (!flags)
 		return tsym_profile_add_address(checker->profile, location.module, location.address,
 						ret);

@@ -37,8 +37,8 @@ static struct tsym_error *find_export(struct tsym_code_module *module, const cha
 				      struct tsym_link *ret)
 {
 	*ret = (struct tsym_link){ 0 };
-	const struct tsym_elf *elf = module->steps.binary;
-	return elf ? tsym_linkage_export(&module->linkage, elf, name, ret) : NULL;
+	const struct tsym_objfile *file = module->steps.binary;
+	return file ? tsym_linkage_export(&module->linkage, file, name, ret) : NULL;
 }
 
 static struct tsym_error *try_definition(struct tsym_code_module *module, const char *name,
@@ -76,7 +76,7 @@ static struct tsym_error *follow(const struct search *search, struct tsym_code_m
 	*ret = (struct tsym_code_address){ 0 };
 	if (!link.name) {
 		if (link.address && !link.is_resolver &&
-		    tsym_is_code(from->steps.binary, link.address))
+		    tsym_objfile_is_code(from->steps.binary, link.address))
 			*ret = (struct tsym_code_address){ from, link.address };
 		return NULL;
 	}

@@ -23,9 +23,9 @@ void tsym_module_steps_deinit(struct tsym_module_steps *steps)
 	tsym_names_deinit(&steps->names);
 }
 
-static bool fits_arch(const struct tsym_module_steps *steps, const struct tsym_elf *elf)
+static bool fits_arch(const struct tsym_module_steps *steps, const struct tsym_objfile *file)
 {
-	return elf && elf->is_64 && elf->machine == steps->arch->elf_machine;
+	return file && file->is_64 && file->arch == steps->arch->id;
 }
 
 struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps)
@@ -33,18 +33,17 @@ struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps)
 	if (steps->has_opened_binary)
 		return NULL;
 	steps->has_opened_binary = true;
-	struct tsym_elf *binary = NULL;
+	struct tsym_objfile *binary = NULL;
 	if (steps->module)
 		TSYM_TRY(tsym_module_binary(steps->module, &binary));
 	if (!steps->arch)
-		steps->arch = binary && binary->machine == EM_AARCH64 ? &tsym_unwind_arm64
-								      : &tsym_unwind_x86_64;
+		steps->arch = binary && binary->arch == TSYM_ARCH_ARM64 ? &tsym_unwind_arm64
+									: &tsym_unwind_x86_64;
 	if (!fits_arch(steps, binary))
 		return NULL;
 	steps->binary = binary;
 	TSYM_TRY(tsym_go_table_open(binary, &steps->go_table));
-	steps->is_go =
-		steps->go_table.function_count || tsym_elf_find_section(binary, ".gopclntab");
+	steps->is_go = binary->roles[TSYM_SECTION_GO_TABLE];
 	return tsym_cfi_open_eh_frame(&steps->eh_frame, binary);
 }
 
@@ -53,13 +52,13 @@ static struct tsym_error *open_debug_frame(struct tsym_module_steps *steps)
 	if (steps->has_opened_debug_frame)
 		return NULL;
 	steps->has_opened_debug_frame = true;
-	struct tsym_elf *elf = steps->binary;
-	if (!elf || !tsym_elf_find_section(elf, ".debug_frame"))
-		TSYM_TRY(tsym_module_debug_file(steps->module, &elf));
-	if (!fits_arch(steps, elf))
+	struct tsym_objfile *file = steps->binary;
+	if (!file || !file->roles[TSYM_SECTION_DEBUG_FRAME])
+		TSYM_TRY(tsym_module_debug_file(steps->module, &file));
+	if (!fits_arch(steps, file))
 		return NULL;
 
-	struct tsym_error *err = tsym_cfi_open_debug_frame(&steps->debug_frame, elf);
+	struct tsym_error *err = tsym_cfi_open_debug_frame(&steps->debug_frame, file);
 	if (!err || err->code == TSYM_ERROR_NO_MEMORY)
 		return err;
 	tsym_report(steps->reporter, TSYM_WARNING, "%s; unwinding without it", err->message);
@@ -78,16 +77,11 @@ static bool row_in(const struct tsym_cfi *cfi, uint64_t address,
 	return tsym_cfi_row_at(cfi, &function, address, &frame->row);
 }
 
-static struct tsym_function_range plt_around(const struct tsym_elf *elf, uint64_t address)
+static struct tsym_function_range plt_around(const struct tsym_objfile *file, uint64_t address)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	for (size_t i = 0; i < TSYM_COUNT_OF(names); i++) {
-		const struct tsym_elf_section *section = tsym_elf_find_section(elf, names[i]);
-		if (section && address - section->address < section->size)
-			return (struct tsym_function_range){ section->address,
-							     section->address + section->size };
-	}
-	return (struct tsym_function_range){ 0 };
+	const struct tsym_section *stubs = tsym_objfile_stubs_around(file, address);
+	return stubs ? (struct tsym_function_range){ stubs->address, stubs->address + stubs->size }
+		     : (struct tsym_function_range){ 0 };
 }
 
 // Go's tables do not say where a stack begins, or that a function moves to another stack.
@@ -123,7 +117,7 @@ static struct tsym_error *add_go_flags(struct tsym_module_steps *steps, uint64_t
 	if (steps->go_table.function_count) {
 		tsym_go_table_function(&steps->go_table, address, &function);
 	} else {
-		struct tsym_name_request request = { TSYM_ADDRESS_ELF, &address, 1 };
+		struct tsym_name_request request = { TSYM_ADDRESS_LINKED, &address, 1 };
 		TSYM_TRY(tsym_module_name(steps->module, &request, &steps->names));
 		const struct tsym_answer *answer = steps->names.answers.items;
 		if (answer->frame_count)
@@ -163,11 +157,11 @@ static void guess_frame_pointer(const struct tsym_unwind_arch *arch,
 static bool row_from_code(const struct tsym_module_steps *steps, struct tsym_code_place place,
 			  bool is_return, struct tsym_frame_description *frame)
 {
-	const struct tsym_elf *elf = steps->binary;
-	if (elf->entry && !steps->is_vdso && place.address - elf->entry < ENTRY_CODE_SIZE &&
-	    !tsym_elf_find_segment(elf, PT_INTERP))
+	const struct tsym_objfile *file = steps->binary;
+	if (file->entry && !steps->is_vdso && place.address - file->entry < ENTRY_CODE_SIZE &&
+	    !file->has_interpreter)
 		frame->flags |= TSYM_STEP_ROOT;
-	frame->function = plt_around(elf, place.address);
+	frame->function = plt_around(file, place.address);
 	place.in_plt = frame->function.end != 0;
 	return !is_return && steps->arch->row_from_code(place, &frame->row);
 }
@@ -248,7 +242,7 @@ static struct tsym_error *add_step(struct tsym_module_steps *steps,
 	struct tsym_frame_description frame = { 0 };
 	uint64_t address;
 	if (steps->module &&
-	    tsym_module_elf_address(steps->module, request->kind, request->address, &address))
+	    tsym_module_linked_address(steps->module, request->kind, request->address, &address))
 		TSYM_TRY(tsym_module_steps_describe(steps, address, request->is_return, &frame));
 	else
 		guess_frame_pointer(steps->arch, &frame);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/intern.h"
-#include "symbols/sources/go_table.h"
-#include "symbols/symbolizer.h"
+#include "symbols/binary/go_table.h"
+#include "symbols/registry.h"
 #include "unwind/step.h"
 
 struct tsym_module_steps {
@@ -13,7 +13,7 @@ struct tsym_module_steps {
 	const struct tsym_reporter *reporter;
 
 	bool has_opened_binary, has_opened_debug_frame;
-	struct tsym_elf *binary; // NULL if it is not at hand
+	struct tsym_objfile *binary; // NULL if it is not at hand
 	bool is_go;
 	struct tsym_go_table go_table; // empty if it is older than those that we read
 	struct tsym_cfi eh_frame, debug_frame;
@@ -39,7 +39,7 @@ TSYM_CHECK struct tsym_error *tsym_module_steps_find(struct tsym_module_steps *s
 						     struct tsym_intern *distinct,
 						     const struct tsym_step **ret);
 
-// The rest works with ELF addresses, and remembers nothing.
+// The rest works with linked addresses, and remembers nothing.
 
 // Sets `binary`, if the file is at hand and of an architecture that we know.
 TSYM_CHECK struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps);

@@ -83,8 +83,8 @@ static struct tsym_error *look_up_jit_step(const struct walk *walk,
 					walk->image,	   region,
 					address,	   walk->state.was_interrupted };
 	struct tsym_jit_row found;
-	TSYM_TRY(unwinder->config.find_jit_row(unwinder->config.context, &frame,
-					       unwinder->arch->elf_machine, &found));
+	TSYM_TRY(unwinder->config.find_jit_row(unwinder->config.context, &frame, unwinder->arch->id,
+					       &found));
 	*is_constant_ret = found.is_constant;
 	if (!found.is_found)
 		return NULL;

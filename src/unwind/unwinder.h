@@ -3,7 +3,7 @@
 
 #include "dwarf/cfi_row.h"
 #include "model/machine.h"
-#include "symbols/symbolizer.h"
+#include "symbols/registry.h"
 
 struct tsym_frames {
 	struct tsym_frame *items;
@@ -30,13 +30,13 @@ struct tsym_jit_row {
 struct tsym_unwinder_config {
 	struct tsym_machine *machine;
 	const struct tsym_profile *profile;
-	// The symbolizer's module for one of the profile's.
+	// The registry's module for one of the profile's.
 	struct tsym_error *(*module_of)(void *context, uint32_t module, struct tsym_module **ret);
 	void *context;
 	const struct tsym_reporter *reporter;
 	// What the process's jitdump says about a frame. May be NULL.
 	struct tsym_error *(*find_jit_row)(void *context, const struct tsym_jit_frame *frame,
-					   uint16_t elf_machine, struct tsym_jit_row *ret);
+					   enum tsym_arch arch, struct tsym_jit_row *ret);
 };
 
 struct tsym_unwinder;

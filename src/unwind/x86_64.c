@@ -88,7 +88,7 @@ static bool is_at_edge_of_go_frame(struct tsym_code_place place)
 
 static bool begins_with_frame_record(const struct tsym_described_place *at)
 {
-	struct tsym_code_place start = { at->place.elf, at->function_start };
+	struct tsym_code_place start = { at->place.file, at->function_start };
 	start.address += tsym_code_matches(start, 0, ENDBR64) ? ENDBR64.size : 0;
 	return tsym_code_matches(start, 0, PUSH_RBP) && tsym_code_matches(start, 1, MOV_RSP_TO_RBP);
 }
@@ -135,7 +135,7 @@ static bool ends_thread(struct tsym_span code)
 
 const struct tsym_unwind_arch tsym_unwind_x86_64 = {
 	.kind = TSYM_ARCH_X86_64,
-	.elf_machine = EM_X86_64,
+	.id = TSYM_ARCH_X86_64,
 	.pc = RIP,
 	.sp = RSP,
 	.fp = RBP,

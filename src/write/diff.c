@@ -140,7 +140,7 @@ struct tsym_error *tsym_write_diff_table(struct tsym_buffer *out, const struct t
 		return NULL;
 	}
 	TSYM_TRY(tsym_table_write(&table, terminal, out));
-	tsym_put_rows_left_out(out, changed - TSYM_MIN(changed, limit));
+	tsym_put_rows_left_out(out, changed - TSYM_MIN(changed, limit), terminal);
 	return NULL;
 }
 

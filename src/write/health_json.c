@@ -2,6 +2,15 @@
 #include "codec/json.h"
 #include "write/health_report.h"
 
+static void put_remedy(struct tsym_json *json, const struct tsym_health_report *report,
+		       enum tsym_remedy remedy, const char *subject)
+{
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	report->put_remedy(&text, remedy, subject);
+	tsym_json_span(json, "remedy", tsym_buffer_span(&text));
+	json->out->failure = json->out->failure ?: text.failure;
+}
+
 static void put_figure(struct tsym_json *json, const char *key, uint64_t count, double share)
 {
 	tsym_json_begin_object(json, key);
@@ -10,9 +19,10 @@ static void put_figure(struct tsym_json *json, const char *key, uint64_t count, 
 	tsym_json_end_object(json);
 }
 
-static void put_loss(struct tsym_json *json, const struct tsym_profile *profile,
+static void put_loss(struct tsym_json *json, const struct tsym_health_report *report,
 		     const struct tsym_name_loss *loss)
 {
+	const struct tsym_profile *profile = report->profile;
 	const struct tsym_profile_module *module = &profile->modules.items[loss->module];
 	const struct tsym_build_id *id = &module->spec.build_id;
 	tsym_json_begin_object(json, NULL);
@@ -28,21 +38,22 @@ static void put_loss(struct tsym_json *json, const struct tsym_profile *profile,
 	for (struct tsym_span rest = tsym_span_of(module->diagnosis.tried); rest.size;)
 		tsym_json_span(json, NULL, tsym_span_take_until(&rest, '\n'));
 	tsym_json_end_array(json);
-	tsym_json_string(json, "remedy", tsym_name_loss_remedy(loss, profile));
+	put_remedy(json, report, tsym_name_loss_remedy(loss, profile),
+		   module->diagnosis.remedy_subject);
 	tsym_json_end_object(json);
 }
 
-static void put_findings(struct tsym_json *json, const struct tsym_health *health)
+static void put_faults(struct tsym_json *json, const struct tsym_health_report *report)
 {
-	struct tsym_findings findings = tsym_health_findings(health);
+	struct tsym_faults faults = tsym_health_faults(report->health);
 	tsym_json_begin_array(json, "findings");
-	for (size_t i = 0; i < findings.count; i++) {
-		const struct tsym_finding *finding = &findings.items[i];
+	for (size_t i = 0; i < faults.count; i++) {
+		const struct tsym_fault *fault = &faults.items[i];
 		tsym_json_begin_object(json, NULL);
-		tsym_json_string(json, "reason", finding->advice.key);
-		tsym_json_uint(json, "count", finding->count);
-		tsym_json_string(json, "cause", finding->advice.cause);
-		tsym_json_string(json, "remedy", finding->advice.remedy);
+		tsym_json_string(json, "reason", fault->advice.key);
+		tsym_json_uint(json, "count", fault->count);
+		tsym_json_string(json, "cause", fault->advice.cause);
+		put_remedy(json, report, fault->advice.remedy, NULL);
 		tsym_json_end_object(json);
 	}
 	tsym_json_end_array(json);
@@ -67,9 +78,9 @@ void tsym_put_health_json(struct tsym_buffer *out, const struct tsym_health_repo
 
 	tsym_json_begin_array(&json, "unnamed");
 	TSYM_FOR_EACH (loss, &health->losses)
-		put_loss(&json, report->profile, loss);
+		put_loss(&json, report, loss);
 	tsym_json_end_array(&json);
-	put_findings(&json, health);
+	put_faults(&json, report);
 
 	tsym_json_begin_array(&json, "unverified");
 	TSYM_FOR_EACH (module, &report->profile->modules) {

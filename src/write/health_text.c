@@ -38,8 +38,19 @@ static void put_item(struct tsym_buffer *out, const char *title, struct tsym_spa
 	tsym_put_char(out, '\n');
 }
 
-static void put_places(struct tsym_buffer *out, const char *tried, size_t most)
+static void put_remedy(struct tsym_buffer *out, const struct tsym_health_report *report,
+		       enum tsym_remedy remedy, const char *subject)
 {
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	report->put_remedy(&text, remedy, subject);
+	put_item(out, "remedy:", tsym_buffer_span(&text));
+	out->failure = out->failure ?: text.failure;
+}
+
+static void put_places(struct tsym_buffer *out, const struct tsym_health_report *report,
+		       const char *tried)
+{
+	size_t most = report->lists_all ? SIZE_MAX : MOST_PLACES;
 	size_t count = 0;
 	for (struct tsym_span rest = tsym_span_of(tried); rest.size; count++) {
 		struct tsym_span place = tsym_span_take_until(&rest, '\n');
@@ -47,7 +58,8 @@ static void put_places(struct tsym_buffer *out, const char *tried, size_t most)
 			put_item(out, count == 0 ? "tried:" : "", place);
 	}
 	if (count > most)
-		tsym_put_format(out, "%14s%zu more (--all lists them)\n", "", count - most);
+		tsym_put_format(out, "%14s%zu more (%s lists them)\n", "", count - most,
+				report->how_to_list_all);
 }
 
 static void put_loss(struct tsym_buffer *out, const struct tsym_health_report *report,
@@ -68,8 +80,9 @@ static void put_loss(struct tsym_buffer *out, const struct tsym_health_report *r
 	put_item(out, "cause:", tsym_span_of(tsym_miss_text(loss->miss)));
 	if (!tsym_span_is(tsym_span_of(module->diagnosis.detail), tsym_miss_text(loss->miss)))
 		put_item(out, "", tsym_span_of(module->diagnosis.detail));
-	put_places(out, module->diagnosis.tried, report->lists_all ? SIZE_MAX : MOST_PLACES);
-	put_item(out, "remedy:", tsym_span_of(tsym_name_loss_remedy(loss, report->profile)));
+	put_places(out, report, module->diagnosis.tried);
+	put_remedy(out, report, tsym_name_loss_remedy(loss, report->profile),
+		   module->diagnosis.remedy_subject);
 }
 
 static void put_losses(struct tsym_buffer *out, const struct tsym_health_report *report)
@@ -81,25 +94,26 @@ static void put_losses(struct tsym_buffer *out, const struct tsym_health_report 
 	for (size_t i = 0; i < shown; i++)
 		put_loss(out, report, &report->health->losses.items[i]);
 	if (shown < count)
-		tsym_put_format(out, "\n  %zu more (--all lists them)\n", count - shown);
+		tsym_put_format(out, "\n  %zu more (%s lists them)\n", count - shown,
+				report->how_to_list_all);
 }
 
-static void put_findings(struct tsym_buffer *out, const struct tsym_health *health)
+static void put_faults(struct tsym_buffer *out, const struct tsym_health_report *report)
 {
-	struct tsym_findings findings = tsym_health_findings(health);
-	if (findings.count)
+	struct tsym_faults faults = tsym_health_faults(report->health);
+	if (faults.count)
 		tsym_put_text(out, "\nStacks and samples\n");
-	for (size_t i = 0; i < findings.count; i++) {
-		const struct tsym_finding *finding = &findings.items[i];
+	for (size_t i = 0; i < faults.count; i++) {
+		const struct tsym_fault *fault = &faults.items[i];
 		tsym_put_text(out, "\n  ");
-		if (finding->share > 0) {
-			tsym_put_share(out, finding->share);
+		if (fault->share > 0) {
+			tsym_put_share(out, fault->share);
 			tsym_put_text(out, " of samples");
 		} else {
-			tsym_put_format(out, "%" PRIu64 " times", finding->count);
+			tsym_put_format(out, "%" PRIu64 " times", fault->count);
 		}
-		tsym_put_format(out, ": %s\n", finding->advice.cause);
-		put_item(out, "remedy:", tsym_span_of(finding->advice.remedy));
+		tsym_put_format(out, ": %s\n", fault->advice.cause);
+		put_remedy(out, report, fault->advice.remedy, NULL);
 	}
 }
 
@@ -138,7 +152,7 @@ void tsym_put_health_text(struct tsym_buffer *out, const struct tsym_health_repo
 	if (report->input_is_damaged)
 		tsym_put_text(out, "\nPart of the input was damaged, and is not counted above.\n");
 	put_losses(out, report);
-	put_findings(out, report->health);
+	put_faults(out, report);
 	put_unverified(out, report->profile);
 	put_unverified_maps(out, report->profile);
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <locale.h>
-#include <pthread.h>
 #include <wchar.h>
 
 #include "codec/text.h"
@@ -12,21 +11,19 @@
 #define WIDEST_PADDING 60
 #define ELLIPSIS "…"
 
-static locale_t utf8_locale; // set once
-
-static void load_utf8_locale(void)
+static void free_locale(locale_t *locale)
 {
-	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	if (*locale)
+		freelocale(*locale);
 }
 
 // Our text is UTF-8 in any locale. uselocale() changes only this thread's, and it is put back.
-static unsigned character_width(uint32_t character)
+static unsigned character_width(uint32_t character, locale_t *utf8)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	if (character < 0x80)
 		return 1;
-	pthread_once(&once, load_utf8_locale);
-	locale_t callers = uselocale(utf8_locale);
+	*utf8 = *utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	locale_t callers = uselocale(*utf8);
 	int width = wcwidth((wchar_t)character);
 	uselocale(callers);
 	return width < 0 ? 1 : (unsigned)width;
@@ -34,9 +31,10 @@ static unsigned character_width(uint32_t character)
 
 size_t tsym_take_columns(struct tsym_span *text, size_t most)
 {
+	__attribute__((cleanup(free_locale))) locale_t utf8 = NULL;
 	size_t width = 0;
 	for (struct tsym_span rest = *text; rest.size; *text = rest) {
-		unsigned next = character_width(tsym_take_utf8(&rest));
+		unsigned next = character_width(tsym_take_utf8(&rest), &utf8);
 		if (next > most - width)
 			break;
 		width += next;
@@ -68,9 +66,10 @@ static size_t put_cut(struct tsym_buffer *out, struct tsym_span text, size_t tex
 	if (kind != TSYM_COLUMN_NAME)
 		return head + 1;
 
+	__attribute__((cleanup(free_locale))) locale_t utf8 = NULL;
 	size_t tail = text_width - head;
 	while (head + 1 + tail > width)
-		tail -= character_width(tsym_take_utf8(&rest));
+		tail -= character_width(tsym_take_utf8(&rest), &utf8);
 	tsym_put_span(out, rest);
 	return head + 1 + tail;
 }
@@ -178,8 +177,9 @@ void tsym_table_deinit(struct tsym_table *table)
 	TSYM_VECTOR_DEINIT(&table->cells);
 }
 
-void tsym_put_rows_left_out(struct tsym_buffer *out, size_t count)
+void tsym_put_rows_left_out(struct tsym_buffer *out, size_t count, struct tsym_terminal terminal)
 {
 	if (count)
-		tsym_put_format(out, ELLIPSIS " and %zu more (--limit 0 shows all)\n", count);
+		tsym_put_format(out, ELLIPSIS " and %zu more (%s shows all)\n", count,
+				terminal.how_to_show_all);
 }

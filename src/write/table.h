@@ -34,6 +34,7 @@ struct tsym_table_cell {
 struct tsym_terminal {
 	unsigned width; // 0 for no limit
 	bool colour;
+	const char *how_to_show_all; // the rows of a table that was cut
 };
 
 // Add cells, row by row. Failure sticks.
@@ -61,6 +62,6 @@ TSYM_CHECK struct tsym_error *tsym_table_write(struct tsym_table *table,
 void tsym_table_deinit(struct tsym_table *table);
 
 // The line under a table that --limit has cut. Writes nothing for 0.
-void tsym_put_rows_left_out(struct tsym_buffer *out, size_t count);
+void tsym_put_rows_left_out(struct tsym_buffer *out, size_t count, struct tsym_terminal terminal);
 // Removes as much from the front of `text` as fits in `most` columns, and returns its width.
 size_t tsym_take_columns(struct tsym_span *text, size_t most);

@@ -154,7 +154,7 @@ struct tsym_error *tsym_write_top_table(struct tsym_buffer *out, const struct ts
 	for (size_t i = 0; i < shown; i++)
 		add_row(&table, top, &top->entries.items[i]);
 	TSYM_TRY(tsym_table_write(&table, terminal, out));
-	tsym_put_rows_left_out(out, top->entries.count - shown);
+	tsym_put_rows_left_out(out, top->entries.count - shown, terminal);
 	return NULL;
 }
 

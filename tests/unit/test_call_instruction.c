@@ -1,6 +1,6 @@
 // The bytes are those that llvm-mc gives for the instructions beside them.
 #include "base/macros.h"
-#include "symbols/call_instruction.h"
+#include "objfile/call_instruction.h"
 #include "unit.h"
 
 #define END 0x10000

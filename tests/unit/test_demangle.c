@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/cleanup.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 static void check(const char *name, enum tsym_name_style style, const char *expected)
 {

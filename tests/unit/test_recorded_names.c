@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "model/recorded_names.h"
-#include "symbols/answers.h"
-#include "symbols/sources/recorded.h"
+#include "symbols/recorded.h"
+#include "symbols/source.h"
 
 #define SHIFT 0x1000
 
@@ -23,12 +23,13 @@ static void ask(struct tsym_profile *profile, bool details, struct tsym_named_fr
 	struct tsym_name_request request = {
 		.addresses = addresses, .count = 2, .inlines = details, .lines = details
 	};
-	assert_ok(tsym_names_miss_all(names, &request, TSYM_MISS_FILE_NOT_FOUND));
+	assert_ok(tsym_sources_name(&(struct tsym_name_sources){ 0 }, &request,
+				    TSYM_MISS_FILE_NOT_FOUND, names));
 	if (from_file.function) {
-		tsym_answer_begin(names->answers.items, names, 0);
+		tsym_answer_begin(names->answers.items, names, 0, 0);
 		assert_ok(tsym_answer_add(names->answers.items, names, from_file));
 	}
-	assert_ok(tsym_names_add_recorded(names, &spec, &request));
+	assert_ok(tsym_recorded_source.name(&spec, &request, names));
 	assert_int_equal(names->answers.items[1].miss, TSYM_MISS_FILE_NOT_FOUND);
 }
 

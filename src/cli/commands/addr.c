@@ -1,11 +1,10 @@
 // tracesym addr: names addresses in a file, in a process or in the kernel.
+#include "api/target.h"
 #include "cli/engine.h"
 #include "cli/live.h"
 #include "cli/questions.h"
 #include "codec/json.h"
 #include "codec/text.h"
-#include "pipeline/addresses/request.h"
-#include "pipeline/addresses/runtime.h"
 
 #define INLINED_INTO " <- "
 #define UNKNOWN "??"
@@ -17,19 +16,9 @@ static struct {
 } given;
 
 struct addr {
-	struct tsym_batch batch;
-	uint32_t file_target; // TSYM_NO_ID for runtime addresses
-	struct tsym_processes processes;
-	struct tsym_runtime runtime;
+	struct tsym_target *target;
 	const struct tsym_address_space *default_space; // for the batch at hand
 };
-
-static void addr_deinit(struct addr *addr)
-{
-	tsym_batch_deinit(&addr->batch);
-	tsym_processes_deinit(&addr->processes);
-	tsym_runtime_deinit(&addr->runtime);
-}
 
 // "ADDRESS" or "PID:ADDRESS".
 static bool parse_question(struct tsym_span text, struct tsym_question *question)
@@ -44,35 +33,25 @@ static bool parse_question(struct tsym_span text, struct tsym_question *question
 	return tsym_parse_hex(text, &question->address);
 }
 
-static struct tsym_error *ask_file(void *context, struct tsym_span text,
-				   struct tsym_question *question)
+static struct tsym_error *ask(void *context, struct tsym_span text, struct tsym_question *question)
 {
 	struct addr *addr = context;
-	if (!tsym_parse_hex(text, &question->address))
-		question->fault = "not a hex address";
-	return tsym_batch_ask(&addr->batch, question->fault ? TSYM_NO_ID : addr->file_target,
-			      question->address);
-}
-
-static struct tsym_error *ask_runtime(void *context, struct tsym_span text,
-				      struct tsym_question *question)
-{
-	struct addr *addr = context;
-	if (addr->batch.slots.count == 0) { // libraries come and go while we wait for input
-		TSYM_TRY(tsym_processes_refresh(&addr->processes));
-		addr->default_space = tsym_processes_space(&addr->processes, TSYM_NO_PID);
+	struct tsym_target *target = addr->target;
+	if (target->batch.slots.count == 0) { // libraries come and go while we wait for input
+		TSYM_TRY(tsym_processes_refresh(&target->processes));
+		addr->default_space = tsym_processes_space(&target->processes, TSYM_NO_PID);
 	}
 	const struct tsym_address_space *space = addr->default_space;
-	if (!parse_question(text, question))
+	if (given.exe ? !tsym_parse_hex(text, &question->address) : !parse_question(text, question))
 		question->fault = "not a hex address";
 	else if (question->pid != TSYM_NO_PID &&
-		 !(space = tsym_processes_space(&addr->processes, question->pid)))
+		 !(space = tsym_processes_space(&target->processes, question->pid)))
 		question->fault = "no --pid or --maps names this process";
-	else if (!space && !addr->runtime.kernel)
+	else if (!given.exe && !space && !target->runtime.kernel)
 		question->fault = "there are several processes: write PID:ADDRESS";
 	if (question->fault)
-		return tsym_batch_ask(&addr->batch, TSYM_NO_ID, 0);
-	return tsym_runtime_ask(&addr->runtime, space, question->address);
+		return tsym_batch_ask(&target->batch, TSYM_NO_ID, 0);
+	return tsym_target_ask(target, space, question->address);
 }
 
 static void put_functions(struct tsym_buffer *out, struct tsym_batch_result result)
@@ -88,7 +67,7 @@ static void put_functions(struct tsym_buffer *out, struct tsym_batch_result resu
 		const char *function = result.frames[i].function;
 		if (i > 0)
 			tsym_put_text(out, INLINED_INTO);
-		tsym_put_spelled(out, function, UNKNOWN);
+		tsym_put_shown(out, function, UNKNOWN);
 	}
 	if (answer->has_start && answer->address >= answer->start) {
 		tsym_put_text(out, "+0x");
@@ -104,7 +83,7 @@ static void put_lines(struct tsym_buffer *out, struct tsym_batch_result result)
 		const struct tsym_named_frame *frame = &result.frames[i];
 		if (i > 0)
 			tsym_put_text(out, INLINED_INTO);
-		tsym_put_spelled(out, frame->file, UNKNOWN);
+		tsym_put_shown(out, frame->file, UNKNOWN);
 		if (frame->line) {
 			tsym_put_char(out, ':');
 			tsym_put_decimal(out, frame->line);
@@ -130,14 +109,34 @@ static void print_text(const void *context, struct tsym_buffer *out,
 	tsym_put_char(out, '\t');
 	put_lines(out, result);
 	tsym_put_char(out, '\t');
-	tsym_put_spelled(out, result.module, UNKNOWN);
+	tsym_put_shown(out, result.module, UNKNOWN);
 	tsym_put_char(out, '\n');
 }
 
-static void put_json_member(struct tsym_json *json, const char *key, const char *spelled)
+static void put_json_member(struct tsym_json *json, const char *key, const char *shown)
 {
 	tsym_json_begin_value(json, key);
-	tsym_put_spelled(json->out, spelled, "null");
+	tsym_put_shown(json->out, shown, "null");
+}
+
+static void put_json_count(struct tsym_json *json, const char *key, uint64_t value)
+{
+	if (value)
+		tsym_json_uint(json, key, value);
+	else
+		tsym_json_string(json, key, NULL);
+}
+
+static void put_json_symbol(struct tsym_json *json, struct tsym_batch_result result)
+{
+	const struct tsym_answer *answer = result.answer;
+	bool has_id = result.build_id && result.build_id->size;
+	tsym_json_string(json, "build_id", has_id ? tsym_build_id_hex(result.build_id).text : NULL);
+	if (!answer->has_start)
+		return;
+	tsym_json_hex(json, "module_address", answer->address);
+	tsym_json_hex(json, "symbol_start", answer->start);
+	put_json_count(json, "symbol_size", answer->size);
 }
 
 static void put_json_frames(struct tsym_json *json, struct tsym_batch_result result)
@@ -149,11 +148,10 @@ static void put_json_frames(struct tsym_json *json, struct tsym_batch_result res
 		tsym_json_begin_object(json, NULL);
 		put_json_member(json, "function", frame->function);
 		put_json_member(json, "file", frame->file);
-		if (frame->line)
-			tsym_json_uint(json, "line", frame->line);
-		else
-			tsym_json_string(json, "line", NULL);
+		put_json_count(json, "line", frame->line);
 		tsym_json_bool(json, "inlined", i + 1 < count);
+		put_json_count(json, "column", frame->column);
+		tsym_json_string(json, "raw_function", tsym_shown_raw(frame->function));
 		tsym_json_end_object(json);
 	}
 	tsym_json_end_array(json);
@@ -171,6 +169,7 @@ static void print_json(const void *context, struct tsym_buffer *out,
 	if (question->pid != TSYM_NO_PID)
 		tsym_json_int(&json, "pid", question->pid);
 	put_json_member(&json, "module", result.module);
+	put_json_symbol(&json, result);
 	put_json_frames(&json, result);
 	if (result.answer->miss)
 		tsym_json_string(&json, "reason",
@@ -180,20 +179,20 @@ static void print_json(const void *context, struct tsym_buffer *out,
 	tsym_json_end_line(&json);
 }
 
-static struct tsym_error *open_processes(struct addr *addr, struct tsym_session *session)
+static struct tsym_error *open_processes(struct tsym_target *target,
+					 const struct tsym_loader_config *config)
 {
-	const struct tsym_session_config *config = &session->config;
-	TSYM_TRY(tsym_cli_add_live_processes(&given.pid, &addr->processes));
-	if (addr->processes.maps.count == 0 || config->maps_count)
-		TSYM_TRY(tsym_processes_add_configured(&addr->processes));
-	if (given.kernel || config->symbols.kallsyms)
-		TSYM_TRY(tsym_session_current_kernel(session, &addr->runtime.kernel));
+	TSYM_TRY(tsym_cli_add_live_processes(&given.pid, &target->processes));
+	if (target->processes.maps.count == 0 || config->maps.count)
+		TSYM_TRY(tsym_processes_add_given(&target->processes, config->maps));
+	if (given.kernel || config->context.files.kallsyms)
+		TSYM_TRY(tsym_target_add_kernel(target));
 
-	if (addr->processes.maps.count || addr->runtime.kernel)
+	if (target->processes.maps.count || target->runtime.kernel)
 		return NULL;
-	if (config->snapshot)
+	if (config->context.snapshot)
 		return tsym_error_usage("snapshot %s holds no maps: add --maps, --kernel or -e",
-					config->snapshot);
+					config->context.snapshot);
 	return tsym_error_usage("say where the addresses are: -e FILE, --pid PID, --maps FILE, "
 				"--snapshot DIR or --kernel");
 }
@@ -204,23 +203,18 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	if (file && (given.pid.count || tsym_shared.maps.count || given.kernel))
 		return tsym_error_usage("-e takes addresses as they were linked, so it cannot go "
 					"with --pid, --maps or --kernel");
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
-
-	bool as_json = given.json;
-	__auto_type escape = as_json ? tsym_put_json_string : tsym_put_printable;
-	TSYM_SCOPED(addr) addr = { 0 };
-	tsym_batch_init(&addr.batch, session, tsym_batch_wanted(&config), config.name_style, escape,
-			escape);
-	tsym_processes_init(&addr.processes, session);
-	tsym_runtime_init(&addr.runtime, &addr.processes, &addr.batch);
-	TSYM_TRY(file ? tsym_batch_file_target(&addr.batch, session, file, &addr.file_target)
-		      : open_processes(&addr, session));
-	struct tsym_answerer answerer = { file ? ask_file : ask_runtime,
-					  as_json ? print_json : print_text, &addr, &addr.batch };
-	return tsym_cli_answer(cli, &answerer, cli->operands.items, cli->operands.count);
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
+	struct tsym_batch_config batch =
+		tsym_target_defaults(config.name_style, !config.no_inline,
+				     given.json ? tsym_put_json_string : tsym_put_printable);
+	batch.wanted.columns = given.json;
+	TSYM_AUTO(tsym_target) target = NULL;
+	TSYM_TRY(tsym_target_create(&config.context, &batch, &target));
+	TSYM_TRY(file ? tsym_target_set_file(target, file) : open_processes(target, &config));
+	struct tsym_dialogue dialogue = { ask, given.json ? print_json : print_text,
+					  &(struct addr){ target }, &target->batch };
+	return tsym_cli_answer(cli, &dialogue, cli->operands.items, cli->operands.count);
 }
 
 static const struct tsym_option options[] = {

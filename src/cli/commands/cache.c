@@ -14,19 +14,21 @@ static struct {
 	bool json;
 } given;
 
-// A session for each file, so that one file's tables are gone before the next is read.
-static struct tsym_error *build_one(const struct tsym_session_config *config, const char *path)
+// A context for each file, so that one file's tables are gone before the next is read.
+static struct tsym_error *build_one(const struct tsym_loader_config *config, const char *path)
 {
-	TSYM_AUTO(tsym_session) session = NULL;
+	TSYM_AUTO(tsym_context) context = NULL;
+	TSYM_TRY(tsym_context_create(&config->context, &context));
+	TSYM_SCOPED(tsym_modules) modules;
+	tsym_modules_init(&modules, context->registry);
 	struct tsym_module *module;
-	TSYM_TRY(tsym_session_create(config, &session));
-	TSYM_TRY(tsym_symbolizer_open_file(session->symbolizer, path, &module));
+	TSYM_TRY(tsym_modules_add_file(&modules, path, &module));
 	struct tsym_error *err = tsym_module_save_cache(module);
-	tsym_symbolizer_report(session->symbolizer);
+	tsym_registry_report(context->registry, config->reporter);
 	return err ? tsym_error_wrap(err, "%s", path) : NULL;
 }
 
-static struct tsym_error *build(struct tsym_cli *cli, const struct tsym_session_config *config)
+static struct tsym_error *build(struct tsym_cli *cli, const struct tsym_loader_config *config)
 {
 	size_t count = cli->operands.count - 1, failures = 0;
 	if (count == 0)
@@ -193,9 +195,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	if (!builds && cli->operands.count > 1)
 		return tsym_error_usage("cache %s takes no FILE", action);
 
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	const char *dir = config.symbols.cache_dir;
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
+	const char *dir = config.context.files.cache_dir;
 	if (!dir)
 		return tsym_error_usage("the cache is off: set TRACESYM_CACHE_DIR to a directory");
 	if (clears)

@@ -77,17 +77,17 @@ static struct tsym_error *read_expectation(const struct tsym_cli *cli, struct ts
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
+	struct tsym_loader_config config;
 	TSYM_SCOPED(tsym_expectation) expectation = { 0 };
 	TSYM_TRY(read_expectation(cli, &expectation));
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	if (!config.selection.event)
 		config.selection.event = "all";
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_cli_load(&config, (struct tsym_paths){ cli->operands.items, 1 }, &session));
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(tsym_cli_load(&config, (struct tsym_paths){ cli->operands.items, 1 }, &loader));
 
 	struct tally tally = { 0 };
-	TSYM_TRY(count_stacks(&expectation, session->profile, &tally));
+	TSYM_TRY(count_stacks(&expectation, loader->profile, &tally));
 	cli->check_failed = tally.holding == 0 || (tally.nearest && given.every);
 
 	TSYM_AUTO(tsym_output) output = NULL;
@@ -97,7 +97,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 		TSYM_TRY(write_verdict(cli, &expectation, &tally, &output->buffer));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	if (cli->check_failed) // frames without names are a likely cause
-		tsym_cli_warn_of_health(cli, session->profile);
+		tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }
 

@@ -15,22 +15,22 @@ static struct {
 // BEFORE or AFTER.
 struct side {
 	const char *name;
-	struct tsym_session *session;
+	struct tsym_loader *loader;
 	struct tsym_view view;
 };
 
 static void side_deinit(struct side *side)
 {
 	tsym_view_deinit(&side->view);
-	tsym_session_destroy(side->session);
+	tsym_loader_destroy(side->loader);
 }
 
-static struct tsym_error *load_side(struct tsym_cli *cli, const struct tsym_session_config *config,
+static struct tsym_error *load_side(struct tsym_cli *cli, const struct tsym_loader_config *config,
 				    size_t operand, struct side *side)
 {
 	const char *const *path = &cli->operands.items[operand];
 	side->name = strcmp(*path, "-") == 0 ? "standard input" : *path;
-	return tsym_cli_load(config, (struct tsym_paths){ path, 1 }, &side->session);
+	return tsym_cli_load(config, (struct tsym_paths){ path, 1 }, &side->loader);
 }
 
 static struct tsym_error *label_side(struct side *side, const struct side *other)
@@ -38,8 +38,8 @@ static struct tsym_error *label_side(struct side *side, const struct side *other
 	struct tsym_view_options options = tsym_cli_view_options();
 	options.event_roots = false;
 	options.match_builds = true;
-	options.compared_with = other->session->profile;
-	return tsym_view_init(&side->view, side->session->profile, options);
+	options.compared_with = other->loader->profile;
+	return tsym_view_init(&side->view, side->loader->profile, options);
 }
 
 static struct tsym_error *check_operands(const struct tsym_cli *cli)
@@ -100,11 +100,11 @@ static struct tsym_error *write_result(struct tsym_buffer *out, const struct tsy
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
+	struct tsym_loader_config config;
 	struct plan plan = { 0 };
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(check_operands(cli));
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
 	TSYM_TRY(make_plan(output, &plan));
@@ -114,7 +114,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(side) after = { 0 };
 	TSYM_TRY(load_side(cli, &config, 0, &before));
 	TSYM_TRY(load_side(cli, &config, 1, &after));
-	plan.graph.pool = &after.session->pool;
+	plan.graph.pool = &after.loader->context->pool;
 	TSYM_TRY(label_side(&before, &after));
 	TSYM_TRY(label_side(&after, &before));
 	struct tsym_comparison comparison = { &before.view, &after.view, before.name, after.name,
@@ -125,8 +125,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_diff_init(&diff, &comparison, plan.table.sort_by_total));
 	TSYM_TRY(write_result(&output->buffer, &diff, &plan));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	tsym_cli_warn_of_health(cli, before.session->profile);
-	tsym_cli_warn_of_health(cli, after.session->profile);
+	tsym_cli_warn_of_health(cli, before.loader->profile);
+	tsym_cli_warn_of_health(cli, after.loader->profile);
 	check_growth(cli, &diff, plan.most_growth);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cli/engine.h"
+#include "cli/remedies.h"
 #include "write/health_report.h"
 
 enum { UNNAMED, TRUNCATED, LOST, LIMIT_COUNT };
@@ -69,19 +70,21 @@ static struct tsym_error *run(struct tsym_cli *cli)
 		TSYM_TRY(tsym_setting_percent(given.limits[i], &percents[i]));
 	}
 
-	struct tsym_session_config config;
-	TSYM_AUTO(tsym_session) session = NULL;
+	struct tsym_loader_config config;
+	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_SCOPED(tsym_health) health = { 0 };
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
-	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
-	TSYM_TRY(tsym_health_measure(session->profile, &health));
+	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
+	TSYM_TRY(tsym_health_measure(loader->profile, &health));
 
 	struct tsym_health_report report = { .health = &health,
-					     .profile = session->profile,
+					     .profile = loader->profile,
 					     .input_is_damaged = cli->saw_damage,
-					     .lists_all = given.all };
+					     .lists_all = given.all,
+					     .how_to_list_all = "--all",
+					     .put_remedy = tsym_cli_put_remedy };
 	TSYM_TRY(write_report(cli, output, &report));
 	check_limits(cli, &health, percents);
 	return NULL;

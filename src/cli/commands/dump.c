@@ -1,33 +1,30 @@
 // tracesym dump: every record, with its addresses named.
 #include "write/dump.h"
 #include "cli/engine.h"
-#include "pipeline/chains.h"
 
 static struct {
 	bool json, no_env;
 } given;
 
 struct dumper {
-	struct tsym_session *session;
+	struct tsym_loader *loader;
 	struct tsym_filter *filter;
 	struct tsym_output *output;
-	struct tsym_sample_chains chains;
 	TSYM_VECTOR(struct tsym_dumped_frame) frames;
 };
 
 static void dumper_deinit(struct dumper *dumper)
 {
 	TSYM_VECTOR_DEINIT(&dumper->frames);
-	tsym_sample_chains_deinit(&dumper->chains);
 	tsym_output_destroy(dumper->output);
 	tsym_filter_destroy(dumper->filter);
-	tsym_session_destroy(dumper->session);
+	tsym_loader_destroy(dumper->loader);
 }
 
 static void write_record(struct dumper *dumper, struct tsym_dumped_record *dumped, uint32_t thread)
 {
-	const struct tsym_profile *profile = dumper->session->profile;
-	if (thread != TSYM_NO_ID && !dumper->session->config.filter.merge_threads)
+	const struct tsym_profile *profile = dumper->loader->profile;
+	if (thread != TSYM_NO_ID && !dumper->loader->config.filter.merge_threads)
 		dumped->thread_name =
 			tsym_profile_string(profile, tsym_profile_thread(profile, thread)->name);
 	(given.json ? tsym_dump_json : tsym_dump_text)(&dumper->output->buffer, profile, dumped);
@@ -50,18 +47,15 @@ static struct tsym_error *thin_frames(struct dumper *dumper,
 
 static struct tsym_error *dump_sample(struct dumper *dumper, const struct tsym_record *record)
 {
-	struct tsym_session *session = dumper->session;
-	const char *event = session->config.selection.event;
+	struct tsym_loader *loader = dumper->loader;
+	const char *event = loader->config.selection.event;
 	if (event && strcmp(event, "all") != 0 &&
-	    !tsym_event_is_called(&session->profile->events.items[record->sample.event], event))
+	    !tsym_event_is_called(&loader->profile->events.items[record->sample.event], event))
 		return NULL;
 
 	struct tsym_resolved_sample sample;
 	bool is_kept = false;
-	TSYM_TRY(tsym_session_resolve(session, record, &sample));
-	TSYM_TRY(tsym_sample_chains_check(&dumper->chains, session, &record->sample, &sample));
-	TSYM_TRY(tsym_session_name_stack(session, sample.stack));
-	TSYM_TRY(tsym_session_choose_merged(session, &sample.stack));
+	TSYM_TRY(tsym_loader_name_sample(loader, record, &sample));
 	TSYM_TRY(tsym_filter_keeps(dumper->filter, sample.stack, &is_kept));
 	if (!is_kept)
 		return NULL;
@@ -86,7 +80,7 @@ static struct tsym_error *dump_other(struct dumper *dumper, const struct tsym_re
 		return NULL;
 	uint32_t thread = TSYM_NO_ID;
 	if (record->pid != TSYM_NO_PID)
-		TSYM_TRY(tsym_machine_thread(dumper->session->machine, record->pid, record->tid,
+		TSYM_TRY(tsym_machine_thread(dumper->loader->machine, record->pid, record->tid,
 					     TSYM_SPAN(""), &thread));
 	write_record(dumper, &(struct tsym_dumped_record){ .record = record }, thread);
 	return NULL;
@@ -96,7 +90,7 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 {
 	struct dumper *dumper = context;
 	bool is_selected = false;
-	TSYM_TRY(tsym_session_selects(dumper->session, record, &is_selected));
+	TSYM_TRY(tsym_loader_selects(dumper->loader, record, &is_selected));
 	if (!is_selected)
 		return NULL;
 	TSYM_TRY(record->type == TSYM_RECORD_SAMPLE ? dump_sample(dumper, record)
@@ -107,18 +101,18 @@ static struct tsym_error *dump_record(void *context, const struct tsym_record *r
 static struct tsym_error *run(struct tsym_cli *cli)
 {
 	TSYM_SCOPED(dumper) dumper = { 0 };
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.read.describe = true;
 
-	TSYM_TRY(tsym_session_create(&config, &dumper.session));
-	TSYM_TRY(tsym_filter_create(&config.filter, dumper.session->profile, &dumper.filter));
+	TSYM_TRY(tsym_loader_create(&config, &dumper.loader));
+	TSYM_TRY(tsym_filter_create(&config.filter, dumper.loader->profile, &dumper.filter));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &dumper.output));
 	if (!dumper.output->path)
 		cli->shows_progress = false; // the records may be going to the same terminal
 
-	struct tsym_error *err = tsym_session_read(dumper.session, tsym_cli_inputs(cli),
-						   (struct tsym_sink){ dump_record, &dumper });
+	struct tsym_error *err = tsym_loader_read(dumper.loader, tsym_cli_inputs(cli),
+						  (struct tsym_sink){ dump_record, &dumper });
 	// The records before a fault show where it is.
 	tsym_error_destroy(tsym_output_flush(dumper.output));
 	return err ? err : tsym_cli_commit_output(cli, dumper.output);

@@ -37,11 +37,44 @@ static struct tsym_error *read_labels(const struct tsym_export_format *format,
 	return NULL;
 }
 
-static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_export_format *format,
-			       struct tsym_session **ret)
+static bool is_chosen(const struct tsym_export_format *format, const char *name, const char *path)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	if (name)
+		return strcmp(name, format->name) == 0;
+	for (const char *const *ending = format->endings; *ending; ending++) {
+		if (tsym_span_ends_with(tsym_span_of(path), *ending))
+			return true;
+	}
+	return false;
+}
+
+// By `name`, or else by the end of `path`.
+static struct tsym_error *choose_format(const char *name, const char *path,
+					const struct tsym_export_format **ret)
+{
+	TSYM_SCOPED(tsym_buffer) choices = { 0 };
+	const struct tsym_export_format *format;
+	for (size_t i = 0; (format = tsym_export_format_at(i)); i++) {
+		if (is_chosen(format, name, path)) {
+			*ret = format;
+			return NULL;
+		}
+		tsym_put_format(&choices, "%s%s (*%s)", i ? ", " : "", format->name,
+				format->endings[0]);
+	}
+
+	TSYM_TRY_ALLOC(tsym_buffer_text(&choices));
+	if (name)
+		return tsym_error_usage("unknown format \"%s\"; --to takes %s", name, choices.data);
+	return tsym_error_usage("choose a format with --to, or by the name after -o: %s",
+				choices.data);
+}
+
+static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_export_format *format,
+			       struct tsym_loader **ret)
+{
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.lines |= format->needs_lines;
 	config.keep_timeline = format->needs_timeline;
 	return tsym_cli_load(&config, tsym_cli_inputs(cli), ret);
@@ -58,28 +91,28 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	const struct tsym_export_format *format = NULL;
 	TSYM_AUTO_FREE struct labels labels = { 0 };
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_export_format_choose(given.to, tsym_general.output, &format));
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(choose_format(given.to, tsym_general.output, &format));
 	TSYM_TRY(read_labels(format, &labels));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	if (format->is_binary && isatty(output->fd))
 		return tsym_error_usage("%s is a binary format; name a file with -o", format->name);
-	TSYM_TRY(load(cli, format, &session));
+	TSYM_TRY(load(cli, format, &loader));
 
 	struct tsym_export export = {
-		.profile = session->profile,
+		.profile = loader->profile,
 		.view_options = tsym_cli_view_options(),
-		.pool = &session->pool,
+		.pool = &loader->context->pool,
 		.title = title_of(tsym_cli_inputs(cli)),
 		.labels = labels.items,
 		.label_count = labels.count,
 		.reporter = &cli->reporter,
 	};
 	// The intervals of a process trace bear command lines.
-	output->holds_only_names = !format->has_addresses && session->profile->intervals.count == 0;
+	output->holds_only_names = !format->has_addresses && loader->profile->intervals.count == 0;
 	TSYM_TRY(format->write(&output->buffer, &export));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	tsym_cli_warn_of_health(cli, session->profile);
+	tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }
 

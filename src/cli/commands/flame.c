@@ -23,10 +23,10 @@ static struct tsym_error *make_plan(struct tsym_cli *cli, struct tsym_graph_plan
 }
 
 static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_graph_plan *plan,
-			       struct tsym_session **ret)
+			       struct tsym_loader **ret)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.keep_timeline = plan->chart;
 	if (plan->format == TSYM_GRAPH_HTML) {
 		config.lines = true;
@@ -57,15 +57,15 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(make_plan(cli, &plan));
 	const char *default_path = plan.format == TSYM_GRAPH_SVG ? "flame.svg" : "flame.html";
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_AUTO(tsym_session) session = NULL;
+	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, default_path, &output));
 	output->holds_only_names = true;
-	TSYM_TRY(load(cli, &plan, &session));
+	TSYM_TRY(load(cli, &plan, &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_SCOPED(tsym_buffer) input_name = { 0 };
-	plan.pool = &session->pool;
-	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
+	plan.pool = &loader->context->pool;
+	TSYM_TRY(tsym_view_init(&view, loader->profile, tsym_cli_view_options()));
 	put_input_name(&input_name, tsym_cli_inputs(cli));
 	TSYM_TRY_ALLOC(tsym_buffer_text(&input_name));
 	TSYM_TRY(tsym_write_graph(&output->buffer, &view, input_name.data, &plan));
@@ -73,7 +73,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	if (!tsym_general.output)
 		tsym_report(&cli->reporter, TSYM_NOTE, "wrote %s; open it in a browser",
 			    default_path);
-	tsym_cli_warn_of_health(cli, session->profile);
+	tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }
 

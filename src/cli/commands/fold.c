@@ -8,19 +8,19 @@ static struct {
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
-	TSYM_AUTO(tsym_session) session = NULL;
+	struct tsym_loader_config config;
+	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
-	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
+	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	TSYM_TRY(tsym_view_init(&view, session->profile, tsym_cli_view_options()));
-	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate, &session->pool));
+	TSYM_TRY(tsym_view_init(&view, loader->profile, tsym_cli_view_options()));
+	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate, &loader->context->pool));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	tsym_cli_warn_of_health(cli, session->profile);
+	tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }
 

@@ -2,7 +2,8 @@
 #include "cli/commands/image.h"
 
 #include "base/file.h"
-#include "pipeline/images.h"
+#include "cli/image_choice.h"
+#include "pipeline/trace/images.h"
 
 #define MOST_COMPARED_OBJECTS 4096
 
@@ -90,20 +91,20 @@ static struct tsym_error *print_objects(struct tsym_cli *cli, struct tsym_output
 struct tsym_error *tsym_cli_print_image(struct tsym_cli *cli, struct tsym_paths inputs,
 					struct tsym_ptxed_request request)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.read.skip_samples = true;
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(tsym_loader_create(&config, &loader));
 
 	TSYM_SCOPED(tsym_images) images = { 0 };
 	const struct tsym_process_image *image;
 	TSYM_AUTO_FREE tsym_image_objects objects = { 0 };
-	TSYM_TRY(tsym_images_read(&images, session, inputs));
+	TSYM_TRY(tsym_images_read(&images, loader, inputs));
 	TSYM_TRY(tsym_images_choose(&images, request.pid, request.number, &cli->reporter, &image));
-	TSYM_TRY(tsym_image_list_objects(image, session, request.raw, &objects));
+	TSYM_TRY(tsym_image_list_objects(image, loader, request.raw, &objects));
 	return print_objects(cli, output, image, &objects, request);
 }
 

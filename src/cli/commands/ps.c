@@ -26,7 +26,7 @@ static struct tsym_error *write_result(struct tsym_cli *cli, struct tsym_output 
 {
 	output->holds_only_names = !has_command_lines(tree);
 	struct tsym_terminal terminal = { tsym_cli_terminal_width(output),
-					  tsym_cli_uses_colour(output) };
+					  tsym_cli_uses_colour(output), "--limit 0" };
 	if (given.json)
 		tsym_write_process_json(&output->buffer, tree, limit);
 	else
@@ -43,7 +43,7 @@ static struct tsym_error *parse_pid(int32_t *ret)
 }
 
 struct listing {
-	struct tsym_session *session;
+	struct tsym_loader *loader;
 	struct tsym_filter *filter; // NULL unless names matter
 	struct tsym_process_tree tree;
 	uint64_t frames, unnamed_frames; // that the patterns have met
@@ -53,21 +53,19 @@ static void listing_deinit(struct listing *listing)
 {
 	tsym_process_tree_deinit(&listing->tree);
 	tsym_filter_destroy(listing->filter);
-	tsym_session_destroy(listing->session);
+	tsym_loader_destroy(listing->loader);
 }
 
 static struct tsym_error *passes_filters(struct listing *listing, const struct tsym_record *record,
 					 bool *ret)
 {
-	TSYM_TRY(tsym_session_selects(listing->session, record, ret));
+	TSYM_TRY(tsym_loader_selects(listing->loader, record, ret));
 	if (!*ret || !listing->filter)
 		return NULL;
 	struct tsym_resolved_sample sample;
-	TSYM_TRY(tsym_session_resolve(listing->session, record, &sample));
-	TSYM_TRY(tsym_session_name_stack(listing->session, sample.stack));
-	TSYM_TRY(tsym_session_choose_merged(listing->session, &sample.stack));
+	TSYM_TRY(tsym_loader_name_sample(listing->loader, record, &sample));
 	tsym_process_tree_see_event(&listing->tree, record->sample.event);
-	const struct tsym_location *locations = listing->session->profile->locations.items;
+	const struct tsym_location *locations = listing->loader->profile->locations.items;
 	listing->frames += sample.stack.count;
 	for (size_t i = 0; i < sample.stack.count; i++)
 		listing->unnamed_frames +=
@@ -84,14 +82,14 @@ static struct tsym_error *take_record(void *context, const struct tsym_record *r
 	return passes ? tsym_process_tree_accept(&listing->tree, record) : NULL;
 }
 
-static struct tsym_error *start_listing(struct listing *listing, struct tsym_session_config config)
+static struct tsym_error *start_listing(struct listing *listing, struct tsym_loader_config config)
 {
 	const struct tsym_selection *selection = &config.selection;
 	bool has_patterns = config.filter.focus.count || config.filter.ignore.count;
 	bool is_filtered = has_patterns || tsym_selection_picks_samples(selection);
 	config.read.selects_tasks = is_filtered;
-	TSYM_TRY(tsym_session_create(&config, &listing->session));
-	struct tsym_profile *profile = listing->session->profile;
+	TSYM_TRY(tsym_loader_create(&config, &listing->loader));
+	struct tsym_profile *profile = listing->loader->profile;
 	TSYM_TRY(tsym_process_tree_init(&listing->tree, profile, selection->event));
 	listing->tree.is_filtered = is_filtered;
 	return has_patterns ? tsym_filter_create(&config.filter, profile, &listing->filter) : NULL;
@@ -115,10 +113,10 @@ static void report_gaps(const struct listing *listing, const struct tsym_reporte
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
+	struct tsym_loader_config config;
 	uint64_t limit = USUAL_LIMIT;
 	int32_t root;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_setting_number(given.limit, 0, UINT32_MAX, &limit));
 	TSYM_TRY(parse_pid(&root));
 	TSYM_AUTO(tsym_output) output = NULL;
@@ -126,10 +124,10 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	TSYM_SCOPED(listing) listing = { 0 };
 	TSYM_TRY(start_listing(&listing, config));
-	TSYM_TRY(tsym_session_read(listing.session, tsym_cli_inputs(cli),
-				   (struct tsym_sink){ take_record, &listing }));
+	TSYM_TRY(tsym_loader_read(listing.loader, tsym_cli_inputs(cli),
+				  (struct tsym_sink){ take_record, &listing }));
 	report_gaps(&listing, &cli->reporter);
-	TSYM_TRY(tsym_process_tree_finish(&listing.tree, root));
+	TSYM_TRY(tsym_process_tree_finish(&listing.tree, root, &cli->reporter));
 	return write_result(cli, output, &listing.tree, limit ? limit : SIZE_MAX);
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli/engine.h"
 #include "cli/live.h"
-#include "pipeline/save_snapshot.h"
+#include "pipeline/trace/save_snapshot.h"
 #include "symbols/snapshot/folder.h"
 
 static struct {
@@ -32,10 +32,11 @@ static struct tsym_error *is_maps_file(const char *path, const char *format_name
 }
 
 // Sorts the sources into processes and traces.
-static struct tsym_error *add_sources(struct tsym_cli *cli, struct tsym_processes *processes,
+static struct tsym_error *add_sources(struct tsym_cli *cli, struct tsym_loader *loader,
 				      struct tsym_paths *traces)
 {
-	const struct tsym_session_config *config = &processes->session->config;
+	struct tsym_processes *processes = &loader->processes;
+	const struct tsym_loader_config *config = &loader->config;
 	if (given.pid.count && cli->operands.count)
 		return tsym_error_usage(
 			"--pid names a running process, so it cannot go with a SOURCE");
@@ -48,45 +49,48 @@ static struct tsym_error *add_sources(struct tsym_cli *cli, struct tsym_processe
 		TSYM_TRY(tsym_processes_add_file(processes, TSYM_NO_PID, cli->operands.items[0]));
 	else
 		*traces = (struct tsym_paths){ cli->operands.items, cli->operands.count };
-	return config->maps_count || traces->count ? tsym_processes_add_configured(processes)
-						   : NULL;
+	// Reading a trace adds those itself.
+	return config->maps.count && !traces->count
+		       ? tsym_processes_add_given(processes, config->maps)
+		       : NULL;
 }
 
-static struct tsym_error *save(struct tsym_cli *cli, struct tsym_processes *processes,
+static struct tsym_error *save(struct tsym_cli *cli, struct tsym_loader *loader,
 			       struct tsym_paths traces, const char *path)
 {
+	struct tsym_processes *processes = &loader->processes;
 	bool pre = given.pre, kernel = given.kernel;
 	if (pre && (processes->maps.count != 1 || traces.count || kernel))
 		return tsym_error_usage("--pre holds one process: give one maps file or one --pid");
 
 	TSYM_TRY(tsym_folder_check(path)); // before the long part
 	if (!pre)
-		TSYM_TRY(tsym_gather_files(processes, traces, kernel));
+		TSYM_TRY(tsym_gather_files(loader, traces, kernel));
 	TSYM_TRY(tsym_cli_check_strict(cli));
-	return pre ? tsym_save_pre(processes, NULL, 0, path) : tsym_save_gathered(processes, path);
+	return pre ? tsym_save_pre(loader, NULL, 0, path) : tsym_save_gathered(loader, path);
 }
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
-	TSYM_SCOPED(tsym_processes) processes;
-	tsym_processes_init(&processes, session);
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
+	config.context.files.lists_used_files = true;
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(tsym_loader_create(&config, &loader));
+	const struct tsym_processes *processes = &loader->processes;
 	struct tsym_paths traces = { 0 };
-	TSYM_TRY(add_sources(cli, &processes, &traces));
-	if (!traces.count && !processes.maps.count && !given.kernel)
+	TSYM_TRY(add_sources(cli, loader, &traces));
+	if (!traces.count && !processes->maps.count && !given.kernel)
 		return tsym_error_usage("say what to save: a trace, a maps file or --pid PID");
 
-	const char *source = traces.count	    ? traces.items[0]
-			     : processes.maps.count ? processes.maps.items[0].path
-						    : "kernel";
+	const char *source = traces.count	     ? traces.items[0]
+			     : processes->maps.count ? processes->maps.items[0].path
+						     : "kernel";
 	TSYM_AUTO_FREE char *default_path =
 		tsym_default_snapshot_path(source, given.pre ? ".pre" : ".snapshot");
 	TSYM_TRY_ALLOC(default_path);
 	const char *path = tsym_general.output;
-	return save(cli, &processes, traces, path ? path : default_path);
+	return save(cli, loader, traces, path ? path : default_path);
 }
 
 static const struct tsym_option options[] = {

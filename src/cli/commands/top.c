@@ -86,23 +86,23 @@ static struct tsym_error *answer_all(struct tsym_buffer *out, const struct tsym_
 
 static struct tsym_error *run(struct tsym_cli *cli)
 {
-	struct tsym_session_config config;
+	struct tsym_loader_config config;
 	struct plan plan = { 0 };
-	TSYM_AUTO(tsym_session) session = NULL;
+	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
 	TSYM_TRY(make_plan(output, &plan));
 	config.lines = plan.lines;
-	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &session));
+	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	TSYM_TRY(tsym_view_init(&view, session->profile,
+	TSYM_TRY(tsym_view_init(&view, loader->profile,
 				(struct tsym_view_options){ .lines = plan.lines }));
 	TSYM_TRY(answer_all(&output->buffer, &view, &plan));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	tsym_cli_warn_of_health(cli, session->profile);
+	tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }
 

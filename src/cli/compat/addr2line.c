@@ -2,12 +2,13 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "api/target.h"
 #include "base/intern.h"
 #include "cli/compat/status.h"
 #include "cli/engine.h"
 #include "cli/questions.h"
 #include "codec/text.h"
-#include "elf/symbols.h"
+#include "objfile/symbols.h"
 #include "symbols/module.h"
 
 static const char usage[] =
@@ -53,11 +54,10 @@ struct options {
 
 struct addr2line {
 	struct options options;
-	struct tsym_elf *binary;
-	const struct tsym_elf_section *section;
+	struct tsym_objfile *binary;
+	const struct tsym_section *section;
 	struct tsym_module *module;
-	uint32_t target;
-	struct tsym_batch batch;
+	struct tsym_target *target;
 
 	// Filled when a line first holds a symbol.
 	bool has_symbols;
@@ -67,7 +67,7 @@ struct addr2line {
 
 static void addr2line_deinit(struct addr2line *tool)
 {
-	tsym_batch_deinit(&tool->batch);
+	tsym_target_destroy(tool->target);
 	tsym_intern_deinit(&tool->symbol_names);
 	TSYM_VECTOR_DEINIT(&tool->symbol_values);
 }
@@ -81,21 +81,20 @@ static struct tsym_error *add_symbol(struct addr2line *tool, struct tsym_span na
 	return NULL;
 }
 
-static struct tsym_error *add_symbols(struct addr2line *tool, const struct tsym_elf *elf,
-				      uint32_t section_type)
+static struct tsym_error *add_symbols(struct addr2line *tool, const struct tsym_objfile *file,
+				      enum tsym_symbol_set set)
 {
-	struct tsym_elf_symbols symbols;
-	TSYM_TRY(tsym_elf_symbols_open(elf, tsym_elf_find_section_of_type(elf, section_type),
-				       &symbols));
+	struct tsym_symbol_list symbols;
+	TSYM_TRY(tsym_symbol_list_open(file, set, &symbols));
 	TSYM_SCOPED(tsym_buffer) demangled = { 0 };
 	for (size_t i = 0; i < symbols.count; i++) {
-		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
-		if (symbol.section == SHN_UNDEF || !symbol.name[0])
+		struct tsym_symbol_entry symbol = tsym_symbol_list_at(&symbols, i);
+		if (!symbol.section || !symbol.name[0])
 			continue;
-		TSYM_TRY(add_symbol(tool, tsym_span_of(symbol.name), symbol.value));
+		TSYM_TRY(add_symbol(tool, tsym_span_of(symbol.name), symbol.address));
 		demangled.size = 0;
 		tsym_put_function_name(&demangled, symbol.name, TSYM_NAME_BINUTILS_AUTO);
-		TSYM_TRY(add_symbol(tool, tsym_buffer_span(&demangled), symbol.value));
+		TSYM_TRY(add_symbol(tool, tsym_buffer_span(&demangled), symbol.address));
 	}
 	TSYM_TRY_ALLOC(!demangled.failure);
 	return NULL;
@@ -103,12 +102,12 @@ static struct tsym_error *add_symbols(struct addr2line *tool, const struct tsym_
 
 static struct tsym_error *index_symbols(struct addr2line *tool)
 {
-	struct tsym_elf *debug;
+	struct tsym_objfile *debug;
 	tool->has_symbols = true;
 	TSYM_TRY(tsym_module_debug_file(tool->module, &debug));
-	TSYM_TRY(add_symbols(tool, tool->binary, SHT_SYMTAB));
-	TSYM_TRY(add_symbols(tool, tool->binary, SHT_DYNSYM));
-	return debug ? add_symbols(tool, debug, SHT_SYMTAB) : NULL;
+	TSYM_TRY(add_symbols(tool, tool->binary, TSYM_ALL_SYMBOLS));
+	TSYM_TRY(add_symbols(tool, tool->binary, TSYM_DYNAMIC_SYMBOLS));
+	return debug ? add_symbols(tool, debug, TSYM_ALL_SYMBOLS) : NULL;
 }
 
 // "SYMBOL" or "SYMBOL+OFFSET", where the offset is written as in C. A "/SIZE" may follow it.
@@ -150,20 +149,21 @@ static struct tsym_error *ask(void *context, struct tsym_span text, struct tsym_
 		found = address < tool->section->size;
 		address += tool->section->address;
 	}
-	return tsym_batch_ask(&tool->batch, found ? tool->target : TSYM_NO_ID, address);
+	return tsym_batch_ask(&tool->target->batch, found ? tool->target->file : TSYM_NO_ID,
+			      address);
 }
 
 static void print_frame(const struct addr2line *tool, struct tsym_buffer *out,
 			const struct tsym_named_frame *frame)
 {
 	if (tool->options.functions) {
-		tsym_put_spelled(out, frame->function, "??");
+		tsym_put_shown(out, frame->function, "??");
 		if (tool->options.pretty)
 			tsym_put_text(out, " at ");
 		else
 			tsym_put_char(out, '\n');
 	}
-	tsym_put_spelled(out, frame->file, "??");
+	tsym_put_shown(out, frame->file, "??");
 	tsym_put_char(out, ':');
 	if (frame->line)
 		tsym_put_decimal(out, frame->line);
@@ -191,7 +191,8 @@ static void print(const void *context, struct tsym_buffer *out,
 	const struct options *options = &tool->options;
 	if (options->addresses) {
 		tsym_put_text(out, "0x");
-		tsym_put_hex(out, question->address, 2 * (int)tsym_elf_address_size(tool->binary));
+		tsym_put_hex(out, question->address,
+			     2 * (int)tsym_objfile_address_size(tool->binary));
 		tsym_put_span(out, options->pretty ? TSYM_SPAN(": ") : TSYM_SPAN("\n"));
 	}
 	uint32_t count = is_plt_stub(result) ? 0 : result.answer->frame_count;
@@ -212,26 +213,24 @@ static void put_basename(struct tsym_buffer *out, struct tsym_span path)
 	tsym_put_printable(out, tsym_span_basename(path));
 }
 
-static struct tsym_error *open_binary(struct addr2line *tool, struct tsym_session *session)
+static struct tsym_error *open_binary(struct addr2line *tool)
 {
 	const struct options *options = &tool->options;
-	TSYM_TRY(tsym_symbolizer_open_file(session->symbolizer, options->binary, &tool->module));
+	TSYM_TRY(tsym_target_set_file(tool->target, options->binary));
+	tool->module = tool->target->batch.groups.items[tool->target->file].module;
 	TSYM_TRY(tsym_module_binary(tool->module, &tool->binary));
 	if (options->section &&
-	    !(tool->section = tsym_elf_find_section(tool->binary, options->section)))
+	    !(tool->section = tsym_objfile_section_named(tool->binary, options->section)))
 		return tsym_error_usage("%s: cannot find section %s", options->binary,
 					options->section);
-	return tsym_batch_target(&tool->batch, tool->module, TSYM_ADDRESS_ELF, options->binary,
-				 &tool->target);
+	return NULL;
 }
 
 static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 			      const char *const *addresses, size_t count)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 
 	struct tsym_name_request wanted = {
 		.inlines = true, // even without -i, the answer is the innermost frame
@@ -241,13 +240,17 @@ static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 		.dwarf_names = options.functions,
 	};
 	TSYM_SCOPED(addr2line) tool = { .options = options };
-	tsym_batch_init(&tool.batch, session, wanted, options.style, tsym_put_printable,
-			options.basenames ? put_basename : tsym_put_printable);
-	TSYM_TRY(open_binary(&tool, session));
-	struct tsym_answerer answerer = {
-		ask, print, &tool, &tool.batch, .gives_only_names = true, .takes_blank_lines = true
-	};
-	return tsym_cli_answer(cli, &answerer, addresses, count);
+	struct tsym_batch_config batch = { wanted, options.style, tsym_put_printable,
+					   options.basenames ? put_basename : tsym_put_printable };
+	TSYM_TRY(tsym_target_create(&config.context, &batch, &tool.target));
+	TSYM_TRY(open_binary(&tool));
+	struct tsym_dialogue dialogue = { ask,
+					  print,
+					  &tool,
+					  &tool.target->batch,
+					  .gives_only_names = true,
+					  .takes_blank_lines = true };
+	return tsym_cli_answer(cli, &dialogue, addresses, count);
 }
 
 static bool set_style(struct options *options, const char *name)

@@ -2,11 +2,11 @@
 // directory, so the form of the output follows the layout.
 #include <stdio.h>
 
+#include "api/target.h"
 #include "cli/compat/status.h"
 #include "cli/engine.h"
 #include "cli/questions.h"
 #include "codec/text.h"
-#include "pipeline/addresses/runtime.h"
 
 #define ADDRESS_DIGITS 16
 
@@ -15,9 +15,7 @@ static const char usage[] = "Usage: find_runtime_symbols DIR < addresses\n";
 struct finder {
 	bool is_later_form; // each distinct address once, followed by its name
 	struct tsym_map seen;
-	struct tsym_batch batch;
-	struct tsym_processes processes;
-	struct tsym_runtime runtime;
+	struct tsym_target *target;
 	const struct tsym_address_space *space;
 	bool saw_bad_line;
 };
@@ -25,9 +23,7 @@ struct finder {
 static void finder_deinit(struct finder *finder)
 {
 	tsym_map_deinit(&finder->seen);
-	tsym_batch_deinit(&finder->batch);
-	tsym_processes_deinit(&finder->processes);
-	tsym_runtime_deinit(&finder->runtime);
+	tsym_target_destroy(finder->target);
 }
 
 static struct tsym_error *ask(void *context, struct tsym_span text, struct tsym_question *question)
@@ -37,13 +33,13 @@ static struct tsym_error *ask(void *context, struct tsym_span text, struct tsym_
 		question->fault = "not a hex address";
 		question->is_silent = finder->is_later_form;
 		finder->saw_bad_line = true;
-		return tsym_batch_ask(&finder->batch, TSYM_NO_ID, 0);
+		return tsym_batch_ask(&finder->target->batch, TSYM_NO_ID, 0);
 	}
 	if (finder->is_later_form) {
 		question->is_silent = tsym_map_get(&finder->seen, question->address) != TSYM_NO_ID;
 		TSYM_TRY_ALLOC(tsym_map_put(&finder->seen, question->address, 0));
 	}
-	return tsym_runtime_ask(&finder->runtime, finder->space, question->address);
+	return tsym_target_ask(finder->target, finder->space, question->address);
 }
 
 static void print(const void *context, struct tsym_buffer *out,
@@ -62,32 +58,29 @@ static void print(const void *context, struct tsym_buffer *out,
 		tsym_put_text(out, "0x");
 		tsym_put_hex(out, question->address, ADDRESS_DIGITS);
 	} else {
-		tsym_put_spelled(out, result.frames[0].function, "??");
+		tsym_put_shown(out, result.frames[0].function, "??");
 	}
 	tsym_put_char(out, '\n');
 }
 
 static struct tsym_error *find(struct tsym_cli *cli, const char *directory, bool *saw_bad_line)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	config.snapshot = directory;
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
-
-	TSYM_SCOPED(finder)
-	finder = { .is_later_form =
-			   tsym_snapshot_layout(session->snapshot) == TSYM_SNAPSHOT_FILES_JSON };
-	tsym_batch_init(&finder.batch, session, (struct tsym_name_request){ .data = true },
-			TSYM_NAME_FULL, tsym_put_printable, tsym_put_printable);
-	tsym_processes_init(&finder.processes, session);
-	tsym_runtime_init(&finder.runtime, &finder.processes, &finder.batch);
-	TSYM_TRY(tsym_processes_add_configured(&finder.processes));
-	finder.space = tsym_processes_space(&finder.processes, TSYM_NO_PID);
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
+	config.context.snapshot = directory;
+	struct tsym_batch_config batch = {
+		{ .data = true }, TSYM_NAME_FULL, tsym_put_printable, tsym_put_printable
+	};
+	TSYM_SCOPED(finder) finder = { 0 };
+	TSYM_TRY(tsym_target_create(&config.context, &batch, &finder.target));
+	finder.is_later_form = tsym_snapshot_layout(finder.target->modules.context->snapshot) ==
+			       TSYM_SNAPSHOT_FILES_JSON;
+	TSYM_TRY(tsym_processes_add_given(&finder.target->processes, config.maps));
+	finder.space = tsym_processes_space(&finder.target->processes, TSYM_NO_PID);
 	if (!finder.space)
 		return tsym_error_input("%s does not hold the maps of one process", directory);
-	struct tsym_answerer answerer = { ask, print, &finder, &finder.batch };
-	TSYM_TRY(tsym_cli_answer(cli, &answerer, NULL, 0));
+	struct tsym_dialogue dialogue = { ask, print, &finder, &finder.target->batch };
+	TSYM_TRY(tsym_cli_answer(cli, &dialogue, NULL, 0));
 	*saw_bad_line = finder.saw_bad_line;
 	return NULL;
 }

@@ -17,17 +17,17 @@ static struct tsym_error *print_event(void *context, const struct tsym_record *r
 
 static struct tsym_error *dump(struct tsym_cli *cli, const char *path)
 {
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.format = "proctrace";
 	config.read.describe = true;
 
-	TSYM_AUTO(tsym_session) session = NULL;
+	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_AUTO(tsym_output) output = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
+	TSYM_TRY(tsym_loader_create(&config, &loader));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
-	TSYM_TRY(tsym_session_read(session, (struct tsym_paths){ &path, 1 },
-				   (struct tsym_sink){ print_event, &output->buffer }));
+	TSYM_TRY(tsym_loader_read(loader, (struct tsym_paths){ &path, 1 },
+				  (struct tsym_sink){ print_event, &output->buffer }));
 	return tsym_cli_commit_output(cli, output);
 }
 

@@ -11,9 +11,9 @@
 	"FUNCTION..."
 
 struct search {
-	struct tsym_session_config config;
+	struct tsym_loader_config config;
 	const char *maps, *program;
-	struct tsym_session *session;
+	struct tsym_loader *loader;
 	struct tsym_expectation expectation;
 	bool has_compared;
 };
@@ -21,22 +21,21 @@ struct search {
 static void search_deinit(struct search *search)
 {
 	tsym_expectation_deinit(&search->expectation);
-	tsym_session_destroy(search->session);
+	tsym_loader_destroy(search->loader);
 }
 
 static struct tsym_error *parse_arguments(struct search *search, char **word, char **end)
 {
-	search->config.symbols.kallsyms = "/proc/kallsyms";
+	search->config.context.files.kallsyms = "/proc/kallsyms";
 	for (; end - word >= 2; word += 2) {
 		if (strcmp(word[0], "--maps") == 0)
 			search->maps = word[1];
 		else if (strcmp(word[0], "--kallsyms") == 0)
-			search->config.symbols.kallsyms = word[1];
+			search->config.context.files.kallsyms = word[1];
 		else
 			break;
 	}
-	search->config.maps = &search->maps;
-	search->config.maps_count = search->maps != NULL;
+	search->config.maps = (struct tsym_paths){ &search->maps, search->maps != NULL };
 
 	if (end - word >= 2 && strcmp(word[0], "--user") == 0)
 		search->program = *++word;
@@ -52,7 +51,7 @@ static struct tsym_error *parse_arguments(struct search *search, char **word, ch
 // context.
 static bool has_callstack(const struct search *search, const struct tsym_sample *sample)
 {
-	if (search->session->profile->events.items[sample->event].is_duration)
+	if (search->loader->profile->events.items[sample->event].is_duration)
 		return false;
 	for (size_t i = 0; i < sample->frame_count; i++) {
 		const struct tsym_frame *frame = &sample->frames[i];
@@ -66,25 +65,24 @@ static bool has_callstack(const struct search *search, const struct tsym_sample 
 // Without load addresses, only a program that runs where it was linked can be named.
 static struct tsym_error *map_as_linked(struct search *search, int32_t pid)
 {
-	if (!search->program ||
-	    !tsym_address_space_is_empty(
-		    &tsym_machine_process(search->session->machine, pid)->space))
+	if (!search->program || !tsym_address_space_is_empty(
+					&tsym_machine_process(search->loader->machine, pid)->space))
 		return NULL;
 	struct tsym_record record = tsym_record_of(TSYM_RECORD_MAP);
 	record.pid = record.tid = pid;
 	record.mapping.executable = true;
 	record.mapping.module = (struct tsym_module_spec){ .kind = TSYM_MODULE_FILE,
-							   .address_kind = TSYM_ADDRESS_ELF,
+							   .address_kind = TSYM_ADDRESS_LINKED,
 							   .path = search->program,
 							   .size = UINT64_MAX };
-	return tsym_machine_apply(search->session->machine, &record);
+	return tsym_machine_apply(search->loader->machine, &record);
 }
 
 // The mappings say where the program was on the traced machine; EXE says where it is now.
 static void use_given_program(const struct search *search)
 {
 	struct tsym_span name = tsym_span_basename(tsym_span_of(search->program));
-	TSYM_FOR_EACH (module, &search->session->profile->modules) {
+	TSYM_FOR_EACH (module, &search->loader->profile->modules) {
 		struct tsym_module_spec *spec = &module->spec;
 		if (spec->kind == TSYM_MODULE_FILE &&
 		    tsym_span_equal(name, tsym_span_basename(tsym_span_of(spec->path)))) {
@@ -116,10 +114,10 @@ static struct tsym_error *compare_first_stack(void *context, const struct tsym_r
 	struct tsym_resolved_sample resolved;
 	use_given_program(search);
 	TSYM_TRY(map_as_linked(search, record->pid));
-	TSYM_TRY(tsym_session_resolve(search->session, record, &resolved));
+	TSYM_TRY(tsym_loader_resolve(search->loader, record, &resolved));
 	struct tsym_stack stack = wanted_frames(search, &resolved);
-	TSYM_TRY(tsym_session_name_stack(search->session, stack));
-	TSYM_TRY(tsym_expectation_compare(&search->expectation, search->session->profile, stack));
+	TSYM_TRY(tsym_loader_name_stack(search->loader, stack));
+	TSYM_TRY(tsym_expectation_compare(&search->expectation, search->loader->profile, stack));
 	search->has_compared = true;
 	return tsym_error_input("the rest is not needed"); // only an error ends the reading
 }
@@ -133,10 +131,10 @@ static struct tsym_error *find_stack(struct search *search)
 	}
 	search->config.format = "babeltrace";
 	search->config.ignores_merging = true;
-	TSYM_TRY(tsym_session_create(&search->config, &search->session));
+	TSYM_TRY(tsym_loader_create(&search->config, &search->loader));
 	struct tsym_error *err =
-		tsym_session_read(search->session, (struct tsym_paths){ &standard_input, 1 },
-				  (struct tsym_sink){ compare_first_stack, search });
+		tsym_loader_read(search->loader, (struct tsym_paths){ &standard_input, 1 },
+				 (struct tsym_sink){ compare_first_stack, search });
 	if (search->has_compared) {
 		tsym_error_destroy(err);
 		return NULL;
@@ -149,7 +147,7 @@ static struct tsym_error *find_stack(struct search *search)
 static struct tsym_error *run(struct tsym_cli *cli, int argc, char **argv)
 {
 	TSYM_SCOPED(search) search = { 0 };
-	TSYM_TRY(tsym_cli_session_config(cli, &search.config));
+	TSYM_TRY(tsym_cli_config(cli, &search.config));
 	TSYM_TRY(parse_arguments(&search, argv + 1, argv + argc));
 	TSYM_TRY(find_stack(&search));
 	if (tsym_expectation_is_met(&search.expectation))

@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "cli/compat/status.h"
 #include "cli/engine.h"
-#include "pipeline/save_snapshot.h"
+#include "pipeline/trace/save_snapshot.h"
 
 static const char usage[] = "Usage: prepare_symbol_info [--verbose] "
 			    "[--alternative-dirs TARGET@HOST[:...]] MAPS [OUTDIR]\n";
@@ -40,14 +40,12 @@ static struct tsym_error *prepare(struct tsym_cli *cli, const char *maps, const 
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&moves, move));
 	}
 
-	struct tsym_session_config config;
-	TSYM_TRY(tsym_cli_session_config(cli, &config));
-	TSYM_AUTO(tsym_session) session = NULL;
-	TSYM_TRY(tsym_session_create(&config, &session));
-	TSYM_SCOPED(tsym_processes) processes;
-	tsym_processes_init(&processes, session);
-	TSYM_TRY(tsym_processes_add_file(&processes, TSYM_NO_PID, maps));
-	return tsym_save_pre(&processes, moves.items, moves.count, directory);
+	struct tsym_loader_config config;
+	TSYM_TRY(tsym_cli_config(cli, &config));
+	TSYM_AUTO(tsym_loader) loader = NULL;
+	TSYM_TRY(tsym_loader_create(&config, &loader));
+	TSYM_TRY(tsym_processes_add_file(&loader->processes, TSYM_NO_PID, maps));
+	return tsym_save_pre(loader, moves.items, moves.count, directory);
 }
 
 static int prepare_main(struct tsym_cli *cli, int argc, char **argv)

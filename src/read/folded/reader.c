@@ -227,11 +227,13 @@ static struct tsym_error *read_lines(struct folded *folded)
 		TSYM_TRY(settle_held(folded));
 	tsym_text_finish(&folded->text);
 	if (has_two_values)
-		return tsym_error_input(
-			"%s: each line has two values, as in a difference of two profiles; give "
-			"the two profiles to `tracesym diff`. If the first is part of a name, put "
-			"a tab before the last; if they are one number, remove the blank",
-			folded->text.bad.input_name);
+		return tsym_error_advise(
+			TSYM_REMEDY_COMPARE_PROFILES,
+			tsym_error_input(
+				"%s: each line has two values, as in a difference of two profiles. "
+				"If the first is part of a name, put a tab before the last; if "
+				"they are one number, remove the blank",
+				folded->text.bad.input_name));
 	return NULL;
 }
 

@@ -112,7 +112,7 @@ static struct tsym_error *load(struct step step, enum tsym_lttng_object_event ki
 	bool is_dlopen = kind == TSYM_LTTNG_DLOPEN;
 	struct tsym_module_spec spec = {
 		.kind = TSYM_MODULE_FILE,
-		.address_kind = is_dlopen ? TSYM_ADDRESS_ELF : TSYM_ADDRESS_IMAGE_OFFSET,
+		.address_kind = is_dlopen ? TSYM_ADDRESS_LINKED : TSYM_ADDRESS_IMAGE_OFFSET,
 		.pid = step.origin->pid,
 		.start = tsym_lttng_get(payload, TSYM_LTTNG_BADDR).number,
 		.size = tsym_lttng_get(payload, TSYM_LTTNG_MEMSZ).number,

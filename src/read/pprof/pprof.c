@@ -292,10 +292,9 @@ static struct tsym_error *read_pprof(const struct tsym_reading *reading)
 						     : err;
 
 	if (reader.negative_values)
-		tsym_report(reading->reporter, TSYM_DAMAGE,
-			    "%s: left out %" PRIu64 " negative values; if this is the difference "
-			    "of two profiles, give those to 'tracesym diff'",
-			    input->name, reader.negative_values);
+		tsym_report_advice(reading->reporter, TSYM_DAMAGE, TSYM_REMEDY_COMPARE_PROFILES,
+				   "%s: left out %" PRIu64 " negative values", input->name,
+				   reader.negative_values);
 	tsym_input_consume(input, input->window.size);
 	return NULL;
 }

@@ -94,7 +94,7 @@ static struct tsym_module_spec spec_of(char *path, const struct tsym_pprof_numbe
 		spec.kind = TSYM_MODULE_KERNEL_MODULE;
 	} else if (start == 0 && offset == 0 && (limit == 0 || limit == UINT64_MAX) &&
 		   spec.kind == TSYM_MODULE_FILE) {
-		spec.address_kind = TSYM_ADDRESS_ELF; // the profiler did not know the mapping
+		spec.address_kind = TSYM_ADDRESS_LINKED; // the profiler did not know the mapping
 	}
 	if (tsym_module_kind_is_kernel(spec.kind))
 		spec.address_kind = TSYM_ADDRESS_RUNTIME;

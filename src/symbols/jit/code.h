@@ -4,7 +4,8 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/vector.h"
-#include "symbols/sources/text_list.h"
+#include "model/arch.h"
+#include "symbols/text_list.h"
 
 #define TSYM_JIT_NEVER INT64_MAX
 
@@ -34,7 +35,7 @@ struct tsym_jit_code {
 	bool has_times;
 	int64_t first_time;
 	uint32_t pid;
-	uint16_t elf_machine;
+	enum tsym_arch arch;
 	uint64_t line_bias; // what the writer added to the addresses of lines
 };
 

@@ -1,13 +1,14 @@
 #include "symbols/jit/jitdump.h"
 
 #include "base/map.h"
+#include "objfile/borrowed.h"
 
 #define MAGIC 0x4a695444 // "JiTD"
 #define HEADER_SIZE 40
 #define FLAG_ARCH_TIMESTAMP 1
 #define RECORD_HEADER_SIZE 16
 #define V8_PADDING 0xdeadbeef
-#define V8_LINE_BIAS 0x40 // where `perf inject` once put the code in the ELF files that it makes
+#define V8_LINE_BIAS 0x40 // where `perf inject` once put the code in the object files that it makes
 #define SAME_FILE "\xff"
 #define CODE_ALIGNMENT 8 // an unwind table counts as if it lay after the code
 #define TABLE_HEADER_START "\x01\x1b\x03\x3b"
@@ -118,7 +119,7 @@ static struct tsym_error *read_header(struct tsym_jit_code *code, struct tsym_cu
 	code->big_endian = cur->big_endian = tsym_cursor_u32(cur) == __builtin_bswap32(MAGIC);
 	tsym_cursor_u32(cur); // the version
 	uint32_t size = tsym_cursor_u32(cur);
-	code->elf_machine = (uint16_t)tsym_cursor_u32(cur);
+	code->arch = tsym_arch_of_machine_number(tsym_cursor_u32(cur));
 	code->is_from_v8 = tsym_cursor_u32(cur) == V8_PADDING;
 	code->pid = tsym_cursor_u32(cur);
 	tsym_cursor_u64(cur); // a time, which V8 and Python take from another clock

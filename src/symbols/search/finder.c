@@ -2,7 +2,7 @@
 
 #include "symbols/search/host.h"
 
-void tsym_finder_init(struct tsym_finder *finder, const struct tsym_symbolizer_config *config)
+void tsym_finder_init(struct tsym_finder *finder, const struct tsym_registry_config *config)
 {
 	*finder = (struct tsym_finder){ .config = *config, .lock = PTHREAD_MUTEX_INITIALIZER };
 	tsym_roots_init(&finder->roots);
@@ -13,7 +13,7 @@ void tsym_finder_init(struct tsym_finder *finder, const struct tsym_symbolizer_c
 void tsym_finder_deinit(struct tsym_finder *finder)
 {
 	TSYM_FOR_EACH (file, &finder->files)
-		tsym_elf_destroy(*file);
+		tsym_objfile_destroy(*file);
 	TSYM_VECTOR_DEINIT(&finder->files);
 	TSYM_VECTOR_DEINIT(&finder->used);
 	tsym_roots_deinit(&finder->roots);
@@ -25,28 +25,32 @@ void tsym_finder_deinit(struct tsym_finder *finder)
 }
 
 static struct tsym_error *open_once(struct tsym_finder *finder, const char *path,
-				    struct tsym_elf **ret)
+				    struct tsym_objfile **ret)
 {
-	// In a long run, a path may come to lead to another file.
-	struct tsym_inode inode = tsym_stamp_of(path).inode;
+	// In a long run, a path may come to lead to another file. The paths that lead through
+	// processes all differ, and their files mostly do not.
+	struct tsym_stamp stamp = tsym_stamp_of(path);
+	const uint64_t identity[] = { stamp.inode.device, stamp.inode.number,
+				      (uint64_t)stamp.written };
 	TSYM_SCOPED(tsym_buffer) key = { 0 };
-	tsym_put_span(&key, TSYM_BYTES_OF(inode));
-	tsym_put_text(&key, path);
+	tsym_put_span(&key, TSYM_BYTES_OF(identity));
+	if (!stamp.inode.number || !tsym_span_starts_with(tsym_span_of(path), "/proc/"))
+		tsym_put_text(&key, path);
 	TSYM_TRY(tsym_buffer_check(&key));
 	uint32_t id;
 	TSYM_TRY_ALLOC(tsym_intern_add(&finder->paths, tsym_buffer_span(&key), &id) &&
 		       TSYM_VECTOR_RESIZE(&finder->files, tsym_intern_count(&finder->paths)));
-	struct tsym_elf **file = &finder->files.items[id];
+	struct tsym_objfile **file = &finder->files.items[id];
 	if (!*file && strcmp(path, TSYM_OWN_VDSO) == 0)
-		TSYM_TRY(tsym_elf_from_bytes(path, tsym_host_vdso(), file));
+		TSYM_TRY(tsym_objfile_from_bytes(path, tsym_host_vdso(), file));
 	else if (!*file)
-		TSYM_TRY(tsym_elf_open(path, file));
+		TSYM_TRY(tsym_objfile_open(path, file));
 	*ret = *file;
 	return NULL;
 }
 
 struct tsym_error *tsym_finder_open(struct tsym_finder *finder, const char *path,
-				    struct tsym_elf **ret)
+				    struct tsym_objfile **ret)
 {
 	pthread_mutex_lock(&finder->lock);
 	struct tsym_error *err = open_once(finder, path, ret);
@@ -56,6 +60,8 @@ struct tsym_error *tsym_finder_open(struct tsym_finder *finder, const char *path
 
 struct tsym_error *tsym_finder_note_use(struct tsym_finder *finder, struct tsym_used_file file)
 {
+	if (!finder->config.lists_used_files)
+		return NULL;
 	pthread_mutex_lock(&finder->lock);
 	bool noted = tsym_intern_keep_text(&finder->key_names, &file.key.name) &&
 		     tsym_intern_keep_text(&finder->key_names, &file.key.kernel_release) &&

@@ -13,7 +13,7 @@
 
 #include "base/format.h"
 #include "codec/maps_line.h"
-#include "elf/notes.h"
+#include "objfile/borrowed.h"
 
 #define LARGEST_STATUS_FILE 16384
 #define NOTE_ALIGNMENT 4
@@ -43,8 +43,8 @@ static struct tsym_build_id build_id_in(const char *path)
 {
 	char space[LARGEST_STATUS_FILE];
 	struct tsym_span notes = tsym_file_peek(path, space, sizeof(space));
-	return tsym_elf_build_id_in_notes(tsym_cursor_over(notes, TSYM_HOST_IS_BIG_ENDIAN),
-					  NOTE_ALIGNMENT);
+	return tsym_build_id_in_notes(tsym_cursor_over(notes, TSYM_HOST_IS_BIG_ENDIAN),
+				      NOTE_ALIGNMENT);
 }
 
 struct tsym_build_id tsym_host_kernel_build_id(void)

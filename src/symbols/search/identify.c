@@ -3,14 +3,14 @@
 #include "symbols/trust/late_id.h"
 
 struct inquiry {
-	const struct tsym_elf *mapped; // the very file, untouched
-	bool is_confirmed, is_void;    // the late ID
+	const struct tsym_objfile *mapped; // the very file, untouched
+	bool is_confirmed, is_void;	   // the late ID
 };
 
 static struct tsym_error *examine(struct tsym_search *search, const struct tsym_place *place)
 {
 	struct inquiry *inquiry = search->context;
-	struct tsym_elf *file;
+	struct tsym_objfile *file;
 	TSYM_TRY(tsym_finder_open(search->finder, place->path, &file));
 	struct tsym_claim claim = {
 		.spec = search->spec, .path = place->path, .origin = place->origin, .file = file

@@ -23,7 +23,7 @@ static const struct entry_names binary_entries = { "", { "elf", "vdso" }, "execu
 static const struct entry_names debug_entries = { ".debug", { "debug", "elf" }, "debuginfo" };
 static const struct entry_names kallsyms_entries = { NULL, { "kallsyms" }, NULL };
 
-static const struct tsym_symbolizer_config *config_of(const struct tsym_places *places)
+static const struct tsym_registry_config *config_of(const struct tsym_places *places)
 {
 	return &places->search->finder->config;
 }
@@ -156,7 +156,7 @@ static void add_debuginfod_cache(struct tsym_places *places, const char *id, con
 static void add_indexed_by(struct tsym_places *places, const struct tsym_build_id *build_id,
 			   const struct entry_names *names)
 {
-	const struct tsym_symbolizer_config *config = config_of(places);
+	const struct tsym_registry_config *config = config_of(places);
 	struct tsym_build_id_text hex = tsym_build_id_hex(build_id);
 	const char *id = hex.text;
 
@@ -196,7 +196,7 @@ static void add_indexed(struct tsym_places *places, const struct entry_names *na
 static void add_in_debug_dirs(struct tsym_places *places, enum tsym_origin origin, const char *path,
 			      const char *suffix)
 {
-	const struct tsym_symbolizer_config *config = config_of(places);
+	const struct tsym_registry_config *config = config_of(places);
 	for (size_t i = 0; i < config->debug_dir_count; i++) {
 		const char *folder = config->debug_dirs[i];
 		add(places, origin, "%s/%s%s", folder, path + (*path == '/'), suffix);

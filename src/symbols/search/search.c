@@ -27,7 +27,7 @@ struct tsym_error *tsym_search_judge(struct tsym_search *search, const struct ts
 	claim.spec = search->spec;
 	claim.path = place->path;
 	claim.origin = place->origin;
-	claim.has_word = search->finder->config.trusts_paths;
+	claim.has_word = search->finder->config.trusts_paths || search->spec->is_vouched;
 	claim.build_id = &search->build_id;
 	struct tsym_verdict verdict = tsym_judge(&claim);
 	search->ground = verdict.ground;

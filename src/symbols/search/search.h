@@ -29,10 +29,10 @@ struct tsym_search {
 	const struct tsym_module_spec *spec; // of the module that needs the file
 	enum tsym_wanted wanted;
 	struct tsym_file_key key;
-	struct tsym_build_id build_id;	 // that a binary or a debug file must have; may be unknown
-	const char *given;		 // if set, the only place to look
-	const struct tsym_elf *referrer; // the file that links to this one, or NULL
-	const char *link;		 // the name in a .gnu_debuglink, or NULL
+	struct tsym_build_id build_id; // that a binary or a debug file must have; may be unknown
+	const char *given;	       // if set, the only place to look
+	const struct tsym_objfile *referrer; // the file that links to this one, or NULL
+	const char *link;		     // the name in a .gnu_debuglink, or NULL
 
 	// Looks at one place. An error says why its file is of no use, and the search goes on.
 	// TSYM_ERROR_INPUT means that the file is damaged.

@@ -1,4 +1,4 @@
-// Reads manifest.json, and answers the symbolizer's keys from it.
+// Reads manifest.json, and answers the registry's keys from it.
 #include "base/number.h"
 #include "symbols/snapshot/contents.h"
 

@@ -238,8 +238,8 @@ void tsym_name_list_destroy(struct tsym_name_list *list)
 }
 
 // File offsets are asked for code only, which settles it where one page is mapped twice.
-static bool to_elf_address(const struct tsym_name_list *list, enum tsym_address_kind kind,
-			   uint64_t *address)
+static bool to_linked_address(const struct tsym_name_list *list, enum tsym_address_kind kind,
+			      uint64_t *address)
 {
 	if (kind == TSYM_ADDRESS_IMAGE_OFFSET)
 		*address += list->segments.items[0].address - list->segments.items[0].offset;
@@ -270,7 +270,7 @@ const char *tsym_name_list_find(const struct tsym_name_list *list,
 		answer->miss = TSYM_MISS_STRIPPED;
 	else if (list->segments.count == 0)
 		answer->miss = TSYM_MISS_WRONG_FILE;
-	else if (!to_elf_address(list, request->kind, &answer->address))
+	else if (!to_linked_address(list, request->kind, &answer->address))
 		answer->miss = TSYM_MISS_OUTSIDE_FILE;
 	else if (!(symbol = symbol_at(list, answer->address)))
 		answer->miss = TSYM_MISS_NO_SYMBOL;

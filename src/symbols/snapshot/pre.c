@@ -35,29 +35,26 @@ static struct tsym_error *read_once(struct tsym_snapshot *snapshot,
 	return err;
 }
 
-static struct tsym_error *name_addresses(void *context, const struct tsym_module_spec *spec,
-					 const struct tsym_name_request *request,
+static struct tsym_error *name_from_list(void *list, const struct tsym_name_request *request,
 					 struct tsym_names *names)
 {
-	struct tsym_snapshot *snapshot = context;
-	struct tsym_listed_binary *binary = find_binary(snapshot, spec);
-	if (binary)
-		TSYM_TRY(read_once(snapshot, binary));
+	TSYM_FOR_EACH (answer, &names->answers) {
+		answer->first_frame = (uint32_t)names->frames.count;
+		struct tsym_named_frame frame = { tsym_name_list_find(list, request, answer) };
+		if (frame.function)
+			TSYM_TRY(tsym_answer_add(answer, names, frame));
+	}
+	return NULL;
+}
 
-	names->frames.count = 0;
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&names->answers, request->count));
-	for (size_t i = 0; i < request->count; i++) {
-		struct tsym_answer *answer = &names->answers.items[i];
-		*answer = (struct tsym_answer){ .first_frame = (uint32_t)names->frames.count,
-						.miss = TSYM_MISS_FILE_NOT_FOUND,
-						.address = request->addresses[i] };
-		struct tsym_named_frame frame = { 0 };
-		if (binary)
-			frame.function = tsym_name_list_find(binary->list, request, answer);
-		if (frame.function) {
-			answer->frame_count = 1;
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&names->frames, frame));
-		}
+static struct tsym_error *add_list(void *snapshot, const struct tsym_module_spec *spec,
+				   struct tsym_name_sources *sources)
+{
+	static const struct tsym_source_methods methods = { name_from_list };
+	struct tsym_listed_binary *binary = find_binary(snapshot, spec);
+	if (binary) {
+		TSYM_TRY(read_once(snapshot, binary));
+		tsym_sources_add(sources, &methods, binary->list);
 	}
 	return NULL;
 }
@@ -93,7 +90,7 @@ struct tsym_error *tsym_pre_read(struct tsym_snapshot *snapshot, json_t *index,
 				 const struct tsym_reporter *reporter)
 {
 	snapshot->store.find = find_no_file;
-	snapshot->store.name_addresses = name_addresses;
+	snapshot->store.add_list = add_list;
 	for (void *at = json_object_iter(index); at; at = json_object_iter_next(index, at))
 		TSYM_TRY(read_binary(snapshot, json_object_iter_key(at), json_object_iter_value(at),
 				     reporter));

@@ -4,8 +4,8 @@
 #include "base/format.h"
 #include "base/sort.h"
 #include "codec/text.h"
-#include "elf/symbols.h"
-#include "symbols/demangle.h"
+#include "objfile/symbols.h"
+#include "symbols/demangle/demangle.h"
 #include "symbols/snapshot/format.h"
 #include "symbols/snapshot/name_list.h"
 #include "symbols/snapshot/write.h"
@@ -17,7 +17,7 @@ struct extent {
 
 // The places where symbols begin. The engine says which alias names each of them.
 struct listing {
-	const struct tsym_elf *elf; // the file that has the symbols
+	const struct tsym_objfile *file; // the file that has the symbols
 	TSYM_VECTOR(uint64_t) starts;
 	TSYM_VECTOR(struct extent) extents;
 	struct tsym_names names;
@@ -30,78 +30,58 @@ static void listing_deinit(struct listing *listing)
 	tsym_names_deinit(&listing->names);
 }
 
-static bool has_place(const struct tsym_elf *elf, struct tsym_elf_symbol symbol)
-{
-	return symbol.section != SHN_UNDEF && symbol.section < elf->sections.count &&
-	       (elf->sections.items[symbol.section].flags & SHF_ALLOC) && symbol.type != STT_TLS &&
-	       symbol.type != STT_SECTION && symbol.name[0] != '$';
-}
-
-static uint64_t start_of(const struct tsym_elf *elf, struct tsym_elf_symbol symbol)
-{
-	bool has_thumb_bit = elf->machine == EM_ARM && symbol.type == STT_FUNC;
-	return has_thumb_bit ? symbol.value & ~UINT64_C(1) : symbol.value;
-}
-
 // Code without a size, as assembly often is, reaches to the next symbol of a full table.
-static struct extent extent_of(const struct tsym_elf *elf, struct tsym_elf_symbol symbol,
-			       bool is_full_table)
+static struct extent extent_of(struct tsym_symbol_entry symbol, enum tsym_symbol_set set)
 {
-	const struct tsym_elf_section *section = &elf->sections.items[symbol.section];
-	bool is_code = section->flags & SHF_EXECINSTR;
-	const char *types = is_code				 ? "Tt"
-			    : !(section->flags & SHF_WRITE)	 ? "Rr"
-			    : strcmp(section->name, ".bss") == 0 ? "Bb"
-								 : "Dd";
-	bool is_open = is_code && symbol.size == 0 && is_full_table;
+	const struct tsym_section *section = symbol.section;
+	const char *types = section->is_code					      ? "Tt"
+			    : !section->is_writable				      ? "Rr"
+			    : tsym_span_ends_with(tsym_span_of(section->name), "bss") ? "Bb"
+										      : "Dd";
+	bool is_open = section->is_code && symbol.size == 0 && set == TSYM_ALL_SYMBOLS;
 	return (struct extent){
-		.end = is_open ? section->address + section->size
-			       : start_of(elf, symbol) + symbol.size,
-		.type = types[symbol.binding == STB_LOCAL],
+		.end = is_open ? section->address + section->size : symbol.address + symbol.size,
+		.type = types[symbol.binding == TSYM_BINDING_LOCAL],
 	};
 }
 
-static struct tsym_error *list_symbols(struct listing *listing, struct tsym_elf_section *table)
+static struct tsym_error *list_symbols(struct listing *listing, enum tsym_symbol_set set)
 {
-	struct tsym_elf_symbols symbols;
-	TSYM_TRY(tsym_elf_symbols_open(listing->elf, table, &symbols));
+	struct tsym_symbol_list symbols;
+	TSYM_TRY(tsym_symbol_list_open(listing->file, set, &symbols));
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
 	for (size_t i = 0; i < symbols.count; i++) {
-		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
-		struct tsym_keyed place = { start_of(listing->elf, symbol), i };
-		if (has_place(listing->elf, symbol))
-			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&order, place));
+		struct tsym_symbol_entry symbol = tsym_symbol_list_at(&symbols, i);
+		if (symbol.section && symbol.section->is_loaded)
+			TSYM_TRY_ALLOC(
+				TSYM_VECTOR_PUSH(&order, (struct tsym_keyed){ symbol.address, i }));
 	}
 	TSYM_TRY_ALLOC(tsym_sort_keyed(order.items, order.count));
 
 	for (size_t i = 0; i < order.count;) {
-		uint64_t start = order.items[i].key;
-		struct tsym_elf_symbol largest = { 0 };
-		for (; i < order.count && order.items[i].key == start; i++) {
-			struct tsym_elf_symbol alias =
-				tsym_elf_symbol_at(&symbols, order.items[i].value);
+		struct tsym_symbol_entry largest =
+			tsym_symbol_list_at(&symbols, order.items[i].value);
+		for (i++; i < order.count && order.items[i].key == largest.address; i++) {
+			struct tsym_symbol_entry alias =
+				tsym_symbol_list_at(&symbols, order.items[i].value);
 			largest = alias.size >= largest.size ? alias : largest;
 		}
-		struct extent extent = extent_of(listing->elf, largest, table->type == SHT_SYMTAB);
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&listing->starts, start) &&
-			       TSYM_VECTOR_PUSH(&listing->extents, extent));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&listing->starts, largest.address) &&
+			       TSYM_VECTOR_PUSH(&listing->extents, extent_of(largest, set)));
 	}
 	return NULL;
 }
 
 static struct tsym_error *make_listing(struct listing *listing, struct tsym_module *module)
 {
-	struct tsym_elf *debug;
+	struct tsym_objfile *debug;
 	TSYM_TRY(tsym_module_debug_file(module, &debug));
-	if (debug && tsym_elf_find_section_of_type(debug, SHT_SYMTAB))
-		listing->elf = debug;
-	struct tsym_elf_section *table = tsym_elf_find_section_of_type(listing->elf, SHT_SYMTAB);
-	if (!table)
-		table = tsym_elf_find_section_of_type(listing->elf, SHT_DYNSYM);
-	if (table)
-		TSYM_TRY(list_symbols(listing, table));
+	if (debug && debug->has_symbol_table)
+		listing->file = debug;
+	TSYM_TRY(list_symbols(listing, listing->file->has_symbol_table ? TSYM_ALL_SYMBOLS
+								       : TSYM_DYNAMIC_SYMBOLS));
 
-	struct tsym_name_request request = { .kind = TSYM_ADDRESS_ELF,
+	struct tsym_name_request request = { .kind = TSYM_ADDRESS_LINKED,
 					     .addresses = listing->starts.items,
 					     .count = listing->starts.count,
 					     .data = true };
@@ -111,7 +91,7 @@ static struct tsym_error *make_listing(struct listing *listing, struct tsym_modu
 static void put_line(struct tsym_buffer *out, const struct listing *listing, uint64_t address,
 		     char type, struct tsym_span name)
 {
-	tsym_put_hex(out, address, 2 * (int)tsym_elf_address_size(listing->elf));
+	tsym_put_hex(out, address, 2 * (int)tsym_objfile_address_size(listing->file));
 	tsym_put_span(out, (struct tsym_span){ (char[]){ ' ', type, ' ' }, 3 });
 	tsym_put_printable(out, name);
 	tsym_put_char(out, '\n');
@@ -148,14 +128,14 @@ static struct tsym_error *add_binary(struct tsym_folder *folder, json_t *index,
 				     const struct tsym_pre_binary *binary,
 				     const struct tsym_reporter *reporter)
 {
-	struct tsym_elf *elf;
-	TSYM_TRY(tsym_module_binary(binary->module, &elf));
-	if (!elf) {
+	struct tsym_objfile *file;
+	TSYM_TRY(tsym_module_binary(binary->module, &file));
+	if (!file) {
 		tsym_report(reporter, TSYM_WARNING, "%s is not at hand, and is not saved",
 			    binary->spec->path);
 		return NULL;
 	}
-	TSYM_SCOPED(listing) listing = { .elf = elf };
+	TSYM_SCOPED(listing) listing = { .file = file };
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
 	TSYM_TRY(make_listing(&listing, binary->module));
 	TSYM_TRY(put_listing(&text, &listing));
@@ -163,19 +143,19 @@ static struct tsym_error *add_binary(struct tsym_folder *folder, json_t *index,
 	const struct tsym_module_spec *spec = binary->spec;
 	TSYM_AUTO_FREE char *key =
 		tsym_format("%s%s", spec->path, spec->deleted ? TSYM_DELETED_SUFFIX : "");
-	TSYM_SCOPED(tsym_buffer) file = { 0 };
-	tsym_put_safe_file_name(&file, spec->path);
-	tsym_put_format(&file, ".%zu.nm", json_object_size(index) + 1);
-	TSYM_TRY_ALLOC(key && tsym_buffer_text(&file));
+	TSYM_SCOPED(tsym_buffer) name = { 0 };
+	tsym_put_safe_file_name(&name, spec->path);
+	tsym_put_format(&name, ".%zu.nm", json_object_size(index) + 1);
+	TSYM_TRY_ALLOC(key && tsym_buffer_text(&name));
 
 	json_t *entry =
-		json_pack("{s:s s:s s:b}", "file", file.data, "format", "bsd", "mangled", 0);
+		json_pack("{s:s s:s s:b}", "file", name.data, "format", "bsd", "mangled", 0);
 	TSYM_TRY_ALLOC(entry);
 	errno = 0;
 	if (json_object_get(index, key))
 		json_decref(entry);
 	else if (json_object_set_new(index, key, entry) == 0)
-		return tsym_folder_add(folder, file.data, tsym_buffer_span(&text));
+		return tsym_folder_add(folder, name.data, tsym_buffer_span(&text));
 	TSYM_TRY_ALLOC(errno != ENOMEM);
 	tsym_report(reporter, TSYM_WARNING,
 		    "%s is left out: " TSYM_NM_JSON_NAME " needs paths to be distinct and UTF-8",

@@ -2,7 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/number.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 bool tsym_is_mangled(const char *name)
 {

@@ -15,14 +15,14 @@
 #define ABANDONED_AFTER_SECONDS 600
 
 // A build ID alone is not enough: a stripped copy has it too, and so has a damaged one.
-static uint64_t state_of(const struct tsym_elf *elf, bool any_copy_will_do)
+static uint64_t state_of(const struct tsym_objfile *file, bool any_copy_will_do)
 {
-	if (!elf)
+	if (!file)
 		return 0;
-	const struct stat *status = &elf->file.status;
-	bool has_id = elf->build_id.size != 0, ignores_time = has_id && any_copy_will_do;
+	const struct stat *status = &file->file.status;
+	bool has_id = file->build_id.size != 0, ignores_time = has_id && any_copy_will_do;
 	const uint64_t facts[] = {
-		tsym_hash_bytes(TSYM_BYTES_OF(elf->build_id)),
+		tsym_hash_bytes(TSYM_BYTES_OF(file->build_id)),
 		(uint64_t)status->st_size,
 		ignores_time ? 0 : (uint64_t)status->st_mtim.tv_sec,
 		ignores_time ? 0 : (uint64_t)status->st_mtim.tv_nsec,
@@ -34,10 +34,10 @@ static uint64_t state_of(const struct tsym_elf *elf, bool any_copy_will_do)
 	return tsym_hash_bytes(TSYM_BYTES_OF(facts));
 }
 
-bool tsym_cache_key_of(const struct tsym_elf *binary, const struct tsym_elf *debug,
-		       const struct tsym_elf *alt, struct tsym_cache_key *ret)
+bool tsym_cache_key_of(const struct tsym_objfile *binary, const struct tsym_objfile *debug,
+		       const struct tsym_objfile *alt, struct tsym_cache_key *ret)
 {
-	const struct tsym_elf *files[] = { binary, debug, alt };
+	const struct tsym_objfile *files[] = { binary, debug, alt };
 	uint64_t states[TSYM_COUNT_OF(files) + 1] = { TSYM_CACHE_VERSION };
 	for (size_t i = 0; i < TSYM_COUNT_OF(files); i++) {
 		if (files[i] && !files[i]->file.bytes.size)
@@ -45,7 +45,7 @@ bool tsym_cache_key_of(const struct tsym_elf *binary, const struct tsym_elf *deb
 		// Beside its debug file a binary adds little, and perf and snapshots make copies.
 		states[i + 1] = state_of(files[i], files[i] == binary && debug);
 	}
-	const struct tsym_elf *named = binary ? binary : debug;
+	const struct tsym_objfile *named = binary ? binary : debug;
 	*ret = (struct tsym_cache_key){ named ? named->build_id : (struct tsym_build_id){ 0 },
 					tsym_hash_bytes(TSYM_BYTES_OF(states)) };
 	return true;

@@ -20,8 +20,8 @@ struct tsym_cache_files {
 };
 
 // Any of the files may be NULL. False if one of them is not on disk, and so cannot be told again.
-bool tsym_cache_key_of(const struct tsym_elf *binary, const struct tsym_elf *debug,
-		       const struct tsym_elf *alt, struct tsym_cache_key *ret);
+bool tsym_cache_key_of(const struct tsym_objfile *binary, const struct tsym_objfile *debug,
+		       const struct tsym_objfile *alt, struct tsym_cache_key *ret);
 
 // Opens the entry for `key`, and marks it as used. False if there is none that is usable.
 bool tsym_cache_find(const char *dir, const struct tsym_cache_key *key,

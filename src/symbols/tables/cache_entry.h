@@ -4,7 +4,7 @@
 #include "symbols/tables/view.h"
 
 // Changes when the layout does, or when decoding would give other tables.
-#define TSYM_CACHE_VERSION 5
+#define TSYM_CACHE_VERSION 6
 
 struct tsym_cache_key {
 	struct tsym_build_id build_id;

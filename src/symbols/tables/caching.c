@@ -86,7 +86,7 @@ struct tsym_error *tsym_tables_write_entry(struct tsym_tables *tables)
 	tables->work_at_last_save = tables->work;
 	tables->has_unsaved_tables = false;
 	const struct tsym_tables_config *config = &tables->config;
-	const struct tsym_elf *source = config->binary ? config->binary : config->debug;
+	const struct tsym_objfile *source = config->binary ? config->binary : config->debug;
 	return tsym_cache_store(config->cache_dir, &summary, source->path, &view);
 }
 

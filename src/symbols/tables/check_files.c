@@ -4,8 +4,8 @@
 
 struct tsym_error *tsym_tables_check_files(struct tsym_tables *tables)
 {
-	const struct tsym_elf *files[] = { tables->config.binary, tables->config.debug,
-					   tables->alt };
+	const struct tsym_objfile *files[] = { tables->config.binary, tables->config.debug,
+					       tables->alt };
 	for (size_t i = 0; i < TSYM_COUNT_OF(files); i++) {
 		if (files[i])
 			TSYM_TRY(tsym_mapped_file_check(&files[i]->file));

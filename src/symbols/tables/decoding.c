@@ -26,7 +26,7 @@ static void report_and_stop_caching(struct tsym_tables *tables, const struct tsy
 }
 
 static struct tsym_error *find_file(struct tsym_tables *tables, struct tsym_file_key key,
-				    const struct tsym_elf **ret)
+				    const struct tsym_objfile **ret)
 {
 	const struct tsym_tables_config *config = &tables->config;
 	*ret = NULL;
@@ -36,15 +36,15 @@ static struct tsym_error *find_file(struct tsym_tables *tables, struct tsym_file
 
 struct tsym_error *tsym_tables_find_alt(struct tsym_tables *tables)
 {
-	const struct tsym_elf *elf = tables->dwarf_file;
-	if (!elf || !elf->alt_link)
+	const struct tsym_objfile *file = tables->dwarf_file;
+	if (!file || !file->alt_link)
 		return NULL;
-	struct tsym_file_key key = { TSYM_FILE_DEBUG, elf->alt_link, elf->alt_build_id };
+	struct tsym_file_key key = { TSYM_FILE_DEBUG, file->alt_link, file->alt_build_id };
 	return find_file(tables, key, &tables->alt);
 }
 
 static struct tsym_error *find_split_file(void *context, const char *path,
-					  const struct tsym_elf **ret)
+					  const struct tsym_objfile **ret)
 {
 	struct tsym_tables *tables = context;
 	struct tsym_file_key key = { TSYM_FILE_SPLIT, path ? path : TSYM_PACKAGE_NAME,
@@ -52,11 +52,13 @@ static struct tsym_error *find_split_file(void *context, const char *path,
 	return find_file(tables, key, ret);
 }
 
-static struct tsym_error *note_cut_short(const struct tsym_elf *elf, struct tsym_trouble *trouble)
+static struct tsym_error *note_cut_short(const struct tsym_objfile *file,
+					 struct tsym_trouble *trouble)
 {
-	if (!elf || !elf->cut_short)
+	if (!file || !file->cut_short)
 		return NULL;
-	return tsym_trouble_note(trouble, tsym_error_input("%s: the file is cut short", elf->path));
+	return tsym_trouble_note(trouble,
+				 tsym_error_input("%s: the file is cut short", file->path));
 }
 
 static struct tsym_error *load_functions(struct tsym_tables *tables, struct tsym_trouble *trouble)
@@ -68,11 +70,11 @@ static struct tsym_error *load_functions(struct tsym_tables *tables, struct tsym
 				       config->debug, trouble);
 }
 
-static struct tsym_error *missing_alt_error(const struct tsym_elf *elf)
+static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
 {
 	struct tsym_error *err =
-		tsym_error_input("%s: its dwz file %s, with build ID %s, was not found", elf->path,
-				 elf->alt_link, tsym_build_id_hex(&elf->alt_build_id).text);
+		tsym_error_input("%s: its dwz file %s, with build ID %s, was not found", file->path,
+				 file->alt_link, tsym_build_id_hex(&file->alt_build_id).text);
 	if (err->code == TSYM_ERROR_INPUT)
 		err->code = TSYM_ERROR_MISSING;
 	return err;

@@ -1,25 +1,12 @@
 // Tells whether the names at one address are those of several functions, or aliases of one.
 #include "base/search.h"
-#include "symbols/merged_name.h"
+#include "symbols/demangle/merged_name.h"
 #include "symbols/tables/state.h"
 
 #define MOST_MEMBERS_COMPARED 256
 // More units than this that claim one C++ symbol have copies of one inline function.
 #define MOST_CLAIMS_OF_MANGLED 8
 #define MOST_CLAIMS 256
-
-enum tsym_linker tsym_linker_of(const struct tsym_elf *elf)
-{
-	if (!elf)
-		return TSYM_LINKER_PLAIN;
-	if (tsym_elf_find_section(elf, ".note.gnu.gold-version"))
-		return TSYM_LINKER_KEEPS_RANGES;
-	struct tsym_span comment =
-		tsym_elf_section_bytes(elf, tsym_elf_find_section(elf, ".comment"));
-	return tsym_span_find(comment, "Linker: ") || tsym_span_find(comment, "mold ")
-		       ? TSYM_LINKER_KEEPS_SYMBOLS
-		       : TSYM_LINKER_PLAIN;
-}
 
 void tsym_tables_mark_shared_ranges(struct tsym_tables *tables)
 {
@@ -35,9 +22,9 @@ void tsym_tables_mark_shared_ranges(struct tsym_tables *tables)
 		if (index == TSYM_NO_ID || table->symbols.items[index].start != start)
 			continue;
 		struct tsym_symbol *symbol = &table->symbols.items[index];
-		bool is_inline =
-			tsym_is_mangled(table->names.items[index].data) &&
-			(symbol->binding == STB_WEAK || end - first > MOST_CLAIMS_OF_MANGLED);
+		bool is_inline = tsym_is_mangled(table->names.items[index].data) &&
+				 (symbol->binding == TSYM_BINDING_WEAK ||
+				  end - first > MOST_CLAIMS_OF_MANGLED);
 		if (!is_inline)
 			symbol->sharing |= TSYM_SYMBOL_IS_CLAIMED_TWICE;
 	}
@@ -100,8 +87,8 @@ static void guess_from_symbols(const struct tsym_tables *tables, struct tsym_gro
 	TSYM_FOR_EACH (member, &group->members) {
 		if (!tsym_is_mangled(member->name.text))
 			member->is_function &=
-				member->binding != STB_WEAK && member->name.text[0] != '_';
-		may_be_merged |= member->is_function && member->binding == STB_LOCAL;
+				member->binding != TSYM_BINDING_WEAK && member->name.text[0] != '_';
+		may_be_merged |= member->is_function && member->binding == TSYM_BINDING_LOCAL;
 	}
 	TSYM_FOR_EACH (member, &group->members)
 		member->is_function &= may_be_merged || tsym_is_mangled(member->name.text);
@@ -147,7 +134,7 @@ static struct tsym_error *check_definitions(struct tsym_tables *tables, struct t
 		TSYM_TRY(tsym_tables_find_removed(tables, member->name.text, &other));
 		member->is_function = tsym_tables_may_search_units(tables)
 					      ? other != TSYM_NO_ID
-					      : member->binding != STB_WEAK;
+					      : member->binding != TSYM_BINDING_WEAK;
 	}
 	return NULL;
 }
@@ -189,7 +176,7 @@ static struct tsym_error *list_claims(struct tsym_tables *tables, uint64_t start
 static bool is_static(const struct tsym_member *member)
 {
 	const char *name = member->name.text;
-	return member->binding == STB_LOCAL &&
+	return member->binding == TSYM_BINDING_LOCAL &&
 	       (!tsym_is_mangled(name) || name[2] == 'L' || strstr(name, "_GLOBAL__N_"));
 }
 

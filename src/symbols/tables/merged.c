@@ -1,5 +1,5 @@
 // Names an address in merged functions: after the one that was called, or else after all of them.
-#include "symbols/answers.h"
+#include "symbols/source.h"
 #include "symbols/tables/state.h"
 
 struct choice {
@@ -90,7 +90,7 @@ static struct tsym_error *name_merged(struct tsym_tables *tables, struct tsym_gr
 	if (has_lines)
 		names->frames.items[answer->first_frame + answer->frame_count - 1].function = name;
 	else
-		TSYM_TRY(tsym_answer_set(answer, names, name, answer->start));
+		TSYM_TRY(tsym_answer_set(answer, names, name, answer->start, answer->size));
 	answer->is_merged = choice.is_unsure;
 	return NULL;
 }

@@ -2,17 +2,10 @@
 // docs/reference/debug-info.md says how they are told from aliases, and from each other.
 #pragma once
 
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/callees.h"
 #include "symbols/tables/aliases.h"
 #include "symbols/tables/view.h"
-
-// How a linker that can merge functions leaves those that it removed.
-enum tsym_linker {
-	TSYM_LINKER_PLAIN,	   // it merges none, or is unknown
-	TSYM_LINKER_KEEPS_SYMBOLS, // lld and mold; DWARF has the functions, without their code
-	TSYM_LINKER_KEEPS_RANGES, // gold; it drops local symbols, and DWARF has them at the address
-};
 
 // One of the names at an address.
 struct tsym_member {
@@ -42,7 +35,6 @@ struct tsym_merged {
 
 // groups.c
 
-enum tsym_linker tsym_linker_of(const struct tsym_elf *elf);
 // Flags the symbols at which several ranges of the debug information begin.
 void tsym_tables_mark_shared_ranges(struct tsym_tables *tables);
 // The functions at `address`, or NULL if there is only one. Valid until the next call.

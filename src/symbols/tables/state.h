@@ -14,9 +14,9 @@ struct tsym_unit_state {
 
 struct tsym_tables {
 	struct tsym_tables_config config;
-	const struct tsym_elf
+	const struct tsym_objfile
 		*dwarf_file; // the binary or the debug file; NULL if neither has DWARF
-	const struct tsym_elf *alt;
+	const struct tsym_objfile *alt;
 	bool has_all_symbols;
 	enum tsym_linker linker;
 	bool has_started;

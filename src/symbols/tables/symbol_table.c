@@ -3,13 +3,13 @@
 #include "base/format.h"
 #include "base/sort.h"
 #include "codec/inflate.h"
-#include "elf/symbols.h"
+#include "objfile/symbols.h"
+#include "symbols/names.h"
 #include "symbols/tables/wrappers.h"
 
 #define MOST_MINI_DEBUG_BYTES ((size_t)1 << 28)
 #define XZ_SLOWNESS 10 // next to reading the same bytes as symbols
 #define LARGE_NAMES_SIZE ((size_t)1 << 18)
-#define VERSION_IS_HIDDEN 0x8000
 
 struct candidate {
 	const char *name;
@@ -37,43 +37,31 @@ static void builder_deinit(struct builder *builder)
 	tsym_range_list_deinit(&builder->intervals);
 }
 
-// "$x" and "$d" mark code and data on ARM and RISC-V, and ".L" begins an assembler's own labels.
-static bool is_marker(const struct tsym_elf_symbol *symbol)
+static bool is_wanted(const struct tsym_symbol_entry *symbol, enum tsym_symbol_kind kind)
 {
-	const char *name = symbol->name;
-	return symbol->type == STT_NOTYPE && (name[0] == '$' || (name[0] == '.' && name[1] == 'L'));
-}
-
-static bool is_wanted(const struct tsym_elf *elf, const struct tsym_elf_symbol *symbol,
-		      enum tsym_symbol_kind kind)
-{
-	const struct tsym_elf_section *section = &elf->sections.items[symbol->section];
-	if (symbol->section == SHN_UNDEF || !(section->flags & SHF_ALLOC))
+	const struct tsym_section *section = symbol->section;
+	if (!section || !section->is_loaded || !symbol->name[0])
 		return false;
 	if (kind == TSYM_DATA_SYMBOLS)
-		return !tsym_elf_section_is_code(section) && symbol->type == STT_OBJECT &&
-		       symbol->size && symbol->name[0];
-	return tsym_elf_section_is_code(section) &&
-	       symbol->value - section->address < section->size && symbol->type != STT_SECTION &&
-	       symbol->name[0] && !is_marker(symbol);
+		return !section->is_code && symbol->type == TSYM_SYMBOL_VARIABLE && symbol->size;
+	return section->is_code && tsym_section_holds(section, symbol->address);
 }
 
-static struct candidate candidate_from(const struct tsym_elf *elf, struct tsym_elf_symbol symbol,
-				       bool table_is_whole)
+static struct candidate candidate_from(const struct tsym_symbol_entry *symbol,
+				       enum tsym_symbol_set set, uint32_t source)
 {
-	const struct tsym_elf_section *section = &elf->sections.items[symbol.section];
-	if (elf->machine == EM_ARM && (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
-		symbol.value &= ~(uint64_t)1; // the Thumb bit
-
 	return (struct candidate){
-		.name = symbol.name,
-		.start = symbol.value,
-		.size = symbol.size,
+		.name = symbol->name,
+		.start = symbol->address,
+		.size = symbol->size,
 		// With symbols missing, the next one does not say where this one ends.
-		.furthest_end =
-			table_is_whole ? section->address + section->size : symbol.value + 1,
-		.type = symbol.type,
-		.binding = symbol.binding,
+		.furthest_end = set == TSYM_ALL_SYMBOLS
+					? symbol->section->address + symbol->section->size
+					: symbol->address + 1,
+		.source = symbol->binding == TSYM_BINDING_LOCAL ? source : TSYM_NO_ID,
+		.type = symbol->type,
+		.binding = symbol->binding,
+		.is_old_version = symbol->is_old_version,
 	};
 }
 
@@ -82,71 +70,67 @@ static bool store(struct tsym_symbol_table *table, struct tsym_symbol symbol, st
 	return TSYM_VECTOR_PUSH(&table->symbols, symbol) && TSYM_VECTOR_PUSH(&table->names, name);
 }
 
-static struct tsym_error *read_symbols(struct builder *builder, const struct tsym_elf *elf,
-				       uint32_t type)
+static struct tsym_error *read_symbols(struct builder *builder, const struct tsym_objfile *file,
+				       enum tsym_symbol_set set)
 {
-	struct tsym_elf_symbols symbols;
-	TSYM_TRY(tsym_elf_symbols_open(elf, tsym_elf_find_section_of_type(elf, type), &symbols));
-	const struct tsym_elf_section *version_section =
-		type == SHT_DYNSYM ? tsym_elf_find_section_of_type(elf, SHT_GNU_versym) : NULL;
-	struct tsym_cursor versions =
-		tsym_elf_cursor(elf, tsym_elf_section_bytes(elf, version_section));
-
+	struct tsym_symbol_list symbols;
+	TSYM_TRY(tsym_symbol_list_open(file, set, &symbols));
 	builder->table->bytes_read += symbols.entries.size;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&builder->candidates, symbols.count));
 	uint32_t source = TSYM_NO_ID;
 	for (size_t i = 0; i < symbols.count; i++) {
-		struct tsym_elf_symbol symbol = tsym_elf_symbol_at(&symbols, i);
-		bool is_old_version = tsym_cursor_u16(&versions) & VERSION_IS_HIDDEN;
-		if (symbol.type == STT_FILE) {
+		struct tsym_symbol_entry symbol = tsym_symbol_list_at(&symbols, i);
+		if (symbol.type == TSYM_SYMBOL_SOURCE_FILE) {
 			source =
 				symbol.name[0] ? (uint32_t)builder->table->names.count : TSYM_NO_ID;
 			struct tsym_symbol nowhere = { .source = TSYM_NO_ID };
 			TSYM_TRY_ALLOC(store(builder->table, nowhere, tsym_span_of(symbol.name)));
 		}
-		if (!is_wanted(elf, &symbol, builder->kind))
-			continue;
-		struct candidate *added = &builder->candidates.items[builder->candidates.count++];
-		*added = candidate_from(elf, symbol, type == SHT_SYMTAB);
-		added->is_old_version = is_old_version;
-		added->source = symbol.binding == STB_LOCAL ? source : TSYM_NO_ID;
+		if (is_wanted(&symbol, builder->kind))
+			builder->candidates.items[builder->candidates.count++] =
+				candidate_from(&symbol, set, source);
 	}
-	tsym_mapped_file_release(&elf->file, symbols.entries);
+	tsym_mapped_file_release(&file->file, symbols.entries);
 	return NULL;
 }
 
-static struct tsym_error *read_mini_debug_info(struct builder *builder, const struct tsym_elf *elf)
+static struct tsym_error *read_mini_debug_info(struct builder *builder,
+					       const struct tsym_objfile *file)
 {
 	struct tsym_symbol_table *table = builder->table;
 	struct tsym_span packed;
-	TSYM_TRY(tsym_elf_section_data(elf, tsym_elf_find_section(elf, ".gnu_debugdata"), &packed));
+	TSYM_TRY(tsym_section_data(file, file->roles[TSYM_SECTION_MINI_DEBUG_INFO], &packed));
 	if (!packed.size)
 		return NULL;
 
-	TSYM_AUTO_FREE char *name = tsym_format("%s: .gnu_debugdata", elf->path);
+	TSYM_AUTO_FREE char *name = tsym_format("%s: .gnu_debugdata", file->path);
 	TSYM_TRY_ALLOC(name);
 	struct tsym_error *err = tsym_inflate_xz(packed, MOST_MINI_DEBUG_BYTES, &table->mini_bytes);
 	if (err)
 		return tsym_error_wrap(err, "%s", name);
 	table->bytes_read += table->mini_bytes.size * XZ_SLOWNESS;
-	TSYM_TRY(tsym_elf_from_bytes(name, tsym_buffer_span(&table->mini_bytes), &table->mini));
-	return read_symbols(builder, table->mini, SHT_SYMTAB);
+	TSYM_TRY(tsym_objfile_from_bytes(name, tsym_buffer_span(&table->mini_bytes), &table->mini));
+	return read_symbols(builder, table->mini, TSYM_ALL_SYMBOLS);
 }
 
-static struct tsym_error *read_all_tables(struct builder *builder, const struct tsym_elf *binary,
-					  const struct tsym_elf *debug,
+static struct tsym_error *read_all_tables(struct builder *builder,
+					  const struct tsym_objfile *binary,
+					  const struct tsym_objfile *debug,
 					  struct tsym_trouble *trouble)
 {
 	if (debug)
-		TSYM_TRY(tsym_trouble_note(trouble, read_symbols(builder, debug, SHT_SYMTAB)));
+		TSYM_TRY(
+			tsym_trouble_note(trouble, read_symbols(builder, debug, TSYM_ALL_SYMBOLS)));
 	if (!binary)
-		return debug ? tsym_trouble_note(trouble, read_symbols(builder, debug, SHT_DYNSYM))
+		return debug ? tsym_trouble_note(trouble,
+						 read_symbols(builder, debug, TSYM_DYNAMIC_SYMBOLS))
 			     : NULL;
 	if (builder->candidates.count == 0)
-		TSYM_TRY(tsym_trouble_note(trouble, read_symbols(builder, binary, SHT_SYMTAB)));
+		TSYM_TRY(tsym_trouble_note(trouble,
+					   read_symbols(builder, binary, TSYM_ALL_SYMBOLS)));
 	if (builder->candidates.count == 0)
 		TSYM_TRY(tsym_trouble_note(trouble, read_mini_debug_info(builder, binary)));
-	return tsym_trouble_note(trouble, read_symbols(builder, binary, SHT_DYNSYM));
+	return tsym_trouble_note(trouble, read_symbols(builder, binary, TSYM_DYNAMIC_SYMBOLS));
 }
 
 // "memcpy@@GLIBC_2.14" is the default version of memcpy, and one "@" marks an old version.
@@ -168,12 +152,12 @@ static uint64_t merit_of(const struct candidate *candidate)
 {
 	struct tsym_span name = without_version(candidate->name);
 	uint64_t merit = candidate->size != 0;
-	merit = merit << 1 | (candidate->type != STT_NOTYPE);
-	merit = merit << 1 | (candidate->binding != STB_LOCAL);
+	merit = merit << 1 | (candidate->type != TSYM_SYMBOL_LABEL);
+	merit = merit << 1 | (candidate->binding != TSYM_BINDING_LOCAL);
 	merit = merit << 1 | !is_old_version(candidate, name);
 	merit = merit << 1 | !tsym_span_ends_with(name, ".localalias");
 	merit = merit << 8 | (uint8_t)~strspn(name.data, "_");
-	merit = merit << 1 | (candidate->binding != STB_WEAK);
+	merit = merit << 1 | (candidate->binding != TSYM_BINDING_WEAK);
 	return merit << 32 | (uint32_t)name.size;
 }
 
@@ -184,8 +168,10 @@ static struct tsym_error *store_candidate(struct tsym_symbol_table *table,
 	if (name.data[name.size])
 		TSYM_TRY_ALLOC(name.data = tsym_arena_copy(&table->shortened_names, name));
 	struct tsym_symbol symbol = { candidate->start,
+				      tsym_function_size(candidate->size),
+				      0,
 				      candidate->size != 0,
-				      candidate->type == STT_OBJECT,
+				      candidate->type == TSYM_SYMBOL_VARIABLE,
 				      candidate->binding,
 				      sharing,
 				      candidate->source };
@@ -214,8 +200,8 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 // Whether the symbol could be that of another function with the same code as `best`.
 static bool may_be_merged_with(const struct candidate *other, const struct candidate *best)
 {
-	if (other->type != STT_FUNC || best->type != STT_FUNC || other->size != best->size ||
-	    is_old_version(other, without_version(other->name)) ||
+	if (other->type != TSYM_SYMBOL_FUNCTION || best->type != TSYM_SYMBOL_FUNCTION ||
+	    other->size != best->size || is_old_version(other, without_version(other->name)) ||
 	    is_old_version(best, without_version(best->name)))
 		return false;
 	// One name is that of two static functions, or of one that is in both tables.
@@ -250,12 +236,12 @@ static struct tsym_error *keep_other_names(struct builder *builder, const struct
 	return NULL;
 }
 
-static struct tsym_error *find_wrappers(struct builder *builder, const struct tsym_elf *binary)
+static struct tsym_error *find_wrappers(struct builder *builder, const struct tsym_objfile *binary)
 {
 	for (size_t i = 0; i < builder->candidates.count; i++) {
 		const struct candidate *candidate = &builder->candidates.items[i];
 		uint64_t target =
-			candidate->type == STT_FUNC
+			candidate->type == TSYM_SYMBOL_FUNCTION
 				? tsym_wrapper_target(binary, candidate->start, candidate->size)
 				: 0;
 		if (target && target != candidate->start)
@@ -289,18 +275,20 @@ static struct tsym_error *add_aliases(struct builder *builder, const struct tsym
 }
 
 // Few of the names will be read again.
-static void release_names(const struct tsym_elf *elf)
+static void release_names(const struct tsym_objfile *file)
 {
-	TSYM_FOR_EACH (section, &elf->sections) {
-		if (section->type == SHT_STRTAB && section->size >= LARGE_NAMES_SIZE)
-			tsym_mapped_file_release(&elf->file, tsym_elf_section_bytes(elf, section));
+	struct tsym_symbol_list symbols = { 0 };
+	for (int set = TSYM_ALL_SYMBOLS; set <= TSYM_DYNAMIC_SYMBOLS; set++) {
+		tsym_error_destroy(tsym_symbol_list_open(file, set, &symbols));
+		if (symbols.names.size >= LARGE_NAMES_SIZE)
+			tsym_mapped_file_release(&file->file, symbols.names);
 	}
 }
 
 struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 					   enum tsym_symbol_kind kind,
-					   const struct tsym_elf *binary,
-					   const struct tsym_elf *debug,
+					   const struct tsym_objfile *binary,
+					   const struct tsym_objfile *debug,
 					   struct tsym_trouble *trouble)
 {
 	tsym_symbol_table_deinit(table);
@@ -308,7 +296,7 @@ struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 	TSYM_TRY(read_all_tables(&builder, binary, debug, trouble));
 	// Only DWARF tells gcc's wrappers from those in the source.
 	if (kind == TSYM_CODE_SYMBOLS && binary &&
-	    (tsym_elf_has_dwarf(binary) || (debug && tsym_elf_has_dwarf(debug))))
+	    (tsym_objfile_has_dwarf(binary) || (debug && tsym_objfile_has_dwarf(debug))))
 		TSYM_TRY(find_wrappers(&builder, binary));
 
 	size_t count = builder.candidates.count;
@@ -338,14 +326,7 @@ void tsym_symbol_table_deinit(struct tsym_symbol_table *table)
 	TSYM_VECTOR_DEINIT(&table->symbols);
 	TSYM_VECTOR_DEINIT(&table->names);
 	tsym_arena_deinit(&table->shortened_names);
-	tsym_elf_destroy(table->mini);
+	tsym_objfile_destroy(table->mini);
 	tsym_buffer_deinit(&table->mini_bytes);
 	*table = (struct tsym_symbol_table){ 0 };
-}
-
-bool tsym_elf_has_all_symbols(const struct tsym_elf *elf)
-{
-	return elf &&
-	       (tsym_elf_find_section_of_type(elf, SHT_SYMTAB) ||
-		tsym_elf_section_bytes(elf, tsym_elf_find_section(elf, ".gnu_debugdata")).size);
 }

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "dwarf/range_map.h"
 #include "dwarf/trouble.h"
-#include "elf/elf.h"
+#include "objfile/symbols.h"
 
 enum tsym_symbol_sharing {
 	TSYM_SYMBOL_HAS_ALIASES = 1,	  // they are the symbols that follow it
@@ -15,7 +15,8 @@ enum tsym_symbol_sharing {
 
 struct tsym_symbol {
 	uint64_t start;
-	uint8_t has_size; // else its end is a guess
+	uint32_t size, unused; // 0 if it is unknown
+	uint8_t has_size;      // else its end is a guess
 	uint8_t is_variable;
 	uint8_t binding;
 	uint8_t sharing; // enum tsym_symbol_sharing
@@ -36,16 +37,13 @@ struct tsym_symbol_table {
 
 	struct tsym_arena shortened_names;
 	struct tsym_buffer mini_bytes; // MiniDebugInfo
-	struct tsym_elf *mini;
+	struct tsym_objfile *mini;
 };
 
 // One of the files may be NULL. They must outlive the table.
 TSYM_CHECK struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 						      enum tsym_symbol_kind kind,
-						      const struct tsym_elf *binary,
-						      const struct tsym_elf *debug,
+						      const struct tsym_objfile *binary,
+						      const struct tsym_objfile *debug,
 						      struct tsym_trouble *trouble);
 void tsym_symbol_table_deinit(struct tsym_symbol_table *table);
-
-// Whether the file lists its local functions too, in .symtab or MiniDebugInfo. Accepts NULL.
-bool tsym_elf_has_all_symbols(const struct tsym_elf *elf);

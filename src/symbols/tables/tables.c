@@ -8,13 +8,15 @@ struct tsym_error *tsym_tables_create(const struct tsym_tables_config *config,
 	struct tsym_tables *tables = calloc(1, sizeof(*tables));
 	TSYM_TRY_ALLOC(tables);
 	tables->config = *config;
-	if (config->debug && tsym_elf_has_dwarf(config->debug))
+	if (config->debug && tsym_objfile_has_dwarf(config->debug))
 		tables->dwarf_file = config->debug;
-	else if (config->binary && tsym_elf_has_dwarf(config->binary))
+	else if (config->binary && tsym_objfile_has_dwarf(config->binary))
 		tables->dwarf_file = config->binary;
-	tables->has_all_symbols =
-		tsym_elf_has_all_symbols(config->debug) || tsym_elf_has_all_symbols(config->binary);
-	tables->linker = tsym_linker_of(config->binary) ?: tsym_linker_of(config->debug);
+	tables->has_all_symbols = tsym_objfile_has_all_symbols(config->debug) ||
+				  tsym_objfile_has_all_symbols(config->binary);
+	tables->linker = config->binary ? config->binary->linker : TSYM_LINKER_PLAIN;
+	if (!tables->linker && config->debug)
+		tables->linker = config->debug->linker;
 	*ret = tables;
 	return NULL;
 }
@@ -59,6 +61,7 @@ static bool needs_dwarf(const struct tsym_tables *tables, const struct tsym_name
 static unsigned detail_for(const struct tsym_name_request *request)
 {
 	return (request->lines ? TSYM_DETAIL_LINES : 0) |
+	       (request->lines && request->columns ? TSYM_DETAIL_COLUMNS : 0) |
 	       (request->plain_names ? 0 : TSYM_DETAIL_QUALIFIED_NAMES);
 }
 
@@ -191,7 +194,7 @@ struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
 struct tsym_error *tsym_tables_open_all(struct tsym_tables *tables)
 {
 	TSYM_TRY(start(tables));
-	if (!tables->dwarf_file || !tsym_elf_find_section(tables->dwarf_file, ".debug_addr"))
+	if (!tables->dwarf_file || !tables->dwarf_file->dwarf[TSYM_DEBUG_ADDR])
 		return NULL; // split units keep their addresses there
 	tsym_tables_leave_entry(tables);
 	TSYM_TRY(tsym_tables_load(tables, true));

@@ -1,18 +1,19 @@
-// Names for the ELF addresses of one binary, from its symbols and its DWARF. Nothing is read until
-// an address needs it. One thread at a time may use the tables; they start more through the pool.
+// Names for the linked addresses of one binary, from its symbols and its DWARF. Nothing is read
+// until an address needs it. One thread at a time may use the tables; they start more through the
+// pool.
 #pragma once
 
 #include "base/pool.h"
 #include "base/reporter.h"
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/file_store.h"
 #include "symbols/names.h"
 
 // All of it is borrowed for the life of the tables.
 struct tsym_tables_config {
 	// Either may be NULL, but not both.
-	const struct tsym_elf *binary;
-	const struct tsym_elf *debug; // the detached debug file
+	const struct tsym_objfile *binary;
+	const struct tsym_objfile *debug; // the detached debug file
 
 	// Asks for a file that the DWARF refers to, and sets `*ret` to it or to NULL. The file
 	// stays the callee's, and must outlive the tables. The tables warn of a file that is not
@@ -24,8 +25,8 @@ struct tsym_tables_config {
 	//     tables check the units' IDs themselves.
 	// Calls never overlap. May be NULL.
 	struct tsym_error *(*find_file)(void *context, const struct tsym_file_key *key,
-					const struct tsym_elf *referrer,
-					const struct tsym_elf **ret);
+					const struct tsym_objfile *referrer,
+					const struct tsym_objfile **ret);
 	void *context;
 
 	// Gets warnings of damaged and missing debug data, on the thread that called the tables, in
@@ -44,14 +45,14 @@ TSYM_CHECK struct tsym_error *tsym_tables_create(const struct tsym_tables_config
 void tsym_tables_destroy(struct tsym_tables *tables);
 TSYM_DEFINE_AUTO(tsym_tables);
 
-// Replaces the contents of `names`. The addresses are ELF addresses, whatever the request's kind
+// Replaces the contents of `names`. The addresses are linked addresses, whatever the request's kind
 // says. A miss is TSYM_MISS_STRIPPED or TSYM_MISS_NO_SYMBOL. Damage is a warning, not an error.
 // Strings live as long as the tables.
 TSYM_CHECK struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
 					       const struct tsym_name_request *request,
 					       struct tsym_names *names);
 
-// Adds the functions that the call at an ELF address may have led to.
+// Adds the functions that the call at a linked address may have led to.
 TSYM_CHECK struct tsym_error *tsym_tables_find_callees(struct tsym_tables *tables,
 						       const struct tsym_call_request *request,
 						       struct tsym_callees *callees);

@@ -1,19 +1,19 @@
 // The symbols of data sections, which are read only once an address lies in such a section.
 #include "symbols/tables/state.h"
 
-static bool holds(const struct tsym_elf_section *section, uint64_t address)
+static bool holds(const struct tsym_section *section, uint64_t address)
 {
-	return (section->flags & SHF_ALLOC) && address - section->address < section->size;
+	return section->is_loaded && tsym_section_holds(section, address);
 }
 
-static bool any_miss_in_data(const struct tsym_elf *elf, const struct tsym_names *names)
+static bool any_miss_in_data(const struct tsym_objfile *file, const struct tsym_names *names)
 {
-	const struct tsym_elf_section *code = NULL; // that the last miss was in
+	const struct tsym_section *code = NULL; // that the last miss was in
 	TSYM_FOR_EACH (answer, &names->answers) {
 		if (!answer->miss || (code && holds(code, answer->address)))
 			continue;
-		TSYM_FOR_EACH (section, &elf->sections) {
-			if (holds(section, answer->address) && !tsym_elf_section_is_code(section))
+		TSYM_FOR_EACH (section, &file->sections) {
+			if (holds(section, answer->address) && !section->is_code)
 				return true;
 			code = holds(section, answer->address) ? section : code;
 		}
@@ -43,6 +43,7 @@ struct tsym_error *tsym_tables_name_variables(struct tsym_tables *tables, struct
 		*answer = (struct tsym_answer){ .first_frame = (uint32_t)names->frames.count,
 						.frame_count = 1,
 						.has_start = true,
+						.size = variables->symbols.items[index].size,
 						.start = variables->symbols.items[index].start,
 						.address = answer->address };
 		struct tsym_named_frame frame = { variables->names.items[index].data };

@@ -83,6 +83,7 @@ static inline struct tsym_named_frame frame_at(const struct lookup *lookup, cons
 	if (lookup->request->lines) {
 		frame.file = tsym_string_view_get(&lookup->view->strings, place.file);
 		frame.line = frame.file ? place.line : 0;
+		frame.column = frame.file && lookup->request->columns ? place.column : 0;
 		frame.discriminator = frame.file ? place.discriminator : 0;
 	}
 	return frame;
@@ -211,6 +212,7 @@ static bool name_address(struct lookup *lookup, struct spot spot, struct tsym_an
 		answer->miss = TSYM_MISS_NONE;
 		answer->has_start = true;
 		answer->start = symbol.start;
+		answer->size = symbol.size;
 		answer->is_merged = request->tells_merged && symbol.sharing;
 	} else {
 		lookup->frames.count = answer->first_frame;

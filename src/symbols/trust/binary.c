@@ -1,7 +1,7 @@
 // Programs and libraries whose build ID is not known.
 #include <inttypes.h>
 
-#include "symbols/layout.h"
+#include "symbols/binary/layout.h"
 #include "symbols/trust/late_id.h"
 #include "symbols/trust/rules.h"
 #include "symbols/trust/same_file.h"
@@ -28,8 +28,8 @@ static struct tsym_verdict judge_contents(const struct tsym_claim *claim, enum t
 // Whether the other file of this path is the one that lies there now, and is not the claimed one.
 static bool is_rival_accounted_for(const struct tsym_claim *claim, struct tsym_inode rival)
 {
-	TSYM_AUTO(tsym_elf) present = NULL;
-	tsym_error_destroy(tsym_elf_open(claim->spec->path, &present));
+	TSYM_AUTO(tsym_objfile) present = NULL;
+	tsym_error_destroy(tsym_objfile_open(claim->spec->path, &present));
 	return present && tsym_file_is_inode(present, rival) &&
 	       !tsym_span_equal(present->bytes, claim->file->bytes);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/search/host.h"
 #include "symbols/trust/dates.h"
 #include "symbols/trust/rules.h"

@@ -1,7 +1,7 @@
 // How a list of kernel symbols lines up with the kernel or the module that was recorded.
 #pragma once
 
-#include "symbols/sources/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 #include "symbols/trust/trust.h"
 
 struct tsym_kernel_module_name {

@@ -1,6 +1,6 @@
 #include "symbols/trust/late_id.h"
 
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/search/host.h"
 #include "symbols/trust/dates.h"
 #include "symbols/trust/same_file.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/search/host.h"
 #include "symbols/trust/dates.h"
 #include "symbols/trust/rules.h"
@@ -11,7 +11,7 @@
 #define WRITING_TIME (20 * TSYM_MILLISECOND)
 #define NANOSECONDS_PER_BYTE 100
 
-bool tsym_file_is_inode(const struct tsym_elf *file, struct tsym_inode inode)
+bool tsym_file_is_inode(const struct tsym_objfile *file, struct tsym_inode inode)
 {
 	struct tsym_inode own = { file->file.status.st_dev, file->file.status.st_ino };
 	if (!inode.number)

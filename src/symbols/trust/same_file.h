@@ -5,7 +5,7 @@
 #include "symbols/trust/trust.h"
 
 // Whether the open file is this inode, as the kernel describes a mapping of it.
-bool tsym_file_is_inode(const struct tsym_elf *file, struct tsym_inode inode);
+bool tsym_file_is_inode(const struct tsym_objfile *file, struct tsym_inode inode);
 
 // The last time at which the contents can have changed.
 int64_t tsym_last_write(const char *path, const struct tsym_stamp *stamp);

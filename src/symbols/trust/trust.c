@@ -1,6 +1,6 @@
 #include <libdeflate.h>
 
-#include "elf/elf.h"
+#include "objfile/objfile.h"
 #include "symbols/trust/rules.h"
 
 static struct tsym_verdict judge_build_id(const struct tsym_claim *claim)

@@ -4,7 +4,7 @@
 
 #include "symbols/file_store.h"
 
-struct tsym_elf;
+struct tsym_objfile;
 struct tsym_kallsyms;
 
 // Why a place is looked at, which is evidence of a kind.
@@ -50,7 +50,7 @@ struct tsym_claim {
 	bool has_word; // the user vouches for whatever lies at a traced path
 
 	// For binaries and debug files.
-	const struct tsym_elf *file;
+	const struct tsym_objfile *file;
 	const struct tsym_build_id *build_id; // that it must have; may be unknown
 	const uint32_t *checksum;	      // of a debug link, or NULL
 

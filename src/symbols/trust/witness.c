@@ -1,16 +1,14 @@
 #include "symbols/trust/witness.h"
 
-#include "symbols/call_instruction.h"
-#include "symbols/layout.h"
+#include "objfile/call_instruction.h"
+#include "symbols/binary/layout.h"
 
 #define FUNCTION_ALIGNMENT 16
 
 struct tsym_tally tsym_hear_witnesses(const struct tsym_claim *claim)
 {
-	const struct tsym_elf *file = claim->file;
-	enum tsym_arch arch = file->machine == EM_X86_64    ? TSYM_ARCH_X86_64
-			      : file->machine == EM_AARCH64 ? TSYM_ARCH_ARM64
-							    : TSYM_ARCH_OTHER;
+	const struct tsym_objfile *file = claim->file;
+	enum tsym_arch arch = file->arch;
 	struct tsym_layout layout = tsym_layout_of(file, NULL, claim->spec);
 	struct tsym_tally tally = { 0 };
 	const struct tsym_witnesses *witnesses = claim->spec->witnesses;
@@ -19,9 +17,9 @@ struct tsym_tally tsym_hear_witnesses(const struct tsym_claim *claim)
 		struct tsym_span before = { 0 };
 		if (tsym_layout_convert(&layout, claim->spec->address_kind, witnesses->addresses[i],
 					&address))
-			before =
-				tsym_span_head(tsym_elf_bytes_at(file, address - TSYM_LONGEST_CALL),
-					       TSYM_LONGEST_CALL);
+			before = tsym_span_head(
+				tsym_objfile_bytes_at(file, address - TSYM_LONGEST_CALL),
+				TSYM_LONGEST_CALL);
 		if (before.size < TSYM_LONGEST_CALL)
 			continue;
 		if (tsym_call_before(arch, before, address).kind != TSYM_CALL_NONE)

@@ -32,10 +32,8 @@ struct tsym_export_format {
 extern const struct tsym_export_format tsym_export_pprof, tsym_export_speedscope,
 	tsym_export_trace_event, tsym_export_ndjson;
 
-// The format called `name`, or without a name, the one that the end of `path` tells. Either may be
-// NULL.
-TSYM_CHECK struct tsym_error *tsym_export_format_choose(const char *name, const char *path,
-							const struct tsym_export_format **ret);
+// NULL past the last.
+const struct tsym_export_format *tsym_export_format_at(size_t index);
 
 // Whether these first bytes of an unpacked pprof file are laid out as we write them.
 bool tsym_pprof_is_exported(struct tsym_span head);

@@ -1,0 +1,185 @@
+// The whole job: collect samples into the profile, then choose, name and filter them.
+#include <inttypes.h>
+
+#include "model/sample_queue.h"
+#include "pipeline/trace/chains.h"
+#include "pipeline/trace/state.h"
+
+#define MOST_BEGUN 16
+
+// A sample whose locations are still being looked up.
+struct begun_sample {
+	struct tsym_row_key key;
+	struct tsym_amount amount;
+	size_t depth;
+};
+
+struct collector {
+	struct tsym_loader *loader;
+	struct tsym_sample_queue *queue;
+	bool has_selection;
+	bool saw_sample, saw_time, saw_pid;
+	struct begun_sample begun[MOST_BEGUN];
+	size_t begun_count;
+};
+
+static void collector_deinit(struct collector *collector)
+{
+	tsym_sample_queue_destroy(collector->queue);
+}
+
+static struct tsym_error *queue_begun_samples(struct collector *collector)
+{
+	struct tsym_stack stack;
+	if (collector->begun_count)
+		TSYM_TRY(tsym_loader_finish_resolving(collector->loader, &stack.locations));
+	for (size_t i = 0; i < collector->begun_count; i++, stack.locations += stack.count) {
+		const struct begun_sample *sample = &collector->begun[i];
+		stack.count = sample->depth;
+		TSYM_TRY(tsym_sample_queue_add(collector->queue, sample->key, stack,
+					       sample->amount));
+	}
+	collector->begun_count = 0;
+	return NULL;
+}
+
+static struct tsym_error *collect_sample(struct collector *collector,
+					 const struct tsym_record *record)
+{
+	const struct tsym_sample *sample = &record->sample;
+	struct tsym_resolved_sample resolved;
+	TSYM_TRY(tsym_loader_begin_resolving(collector->loader, record, &resolved));
+	collector->begun[collector->begun_count++] = (struct begun_sample){
+		{ sample->event, resolved.thread,
+		  .truncation = tsym_unchecked_truncation(sample, &resolved) },
+		{ sample->weight, sample->count, sample->decimals, record->time },
+		resolved.stack.count,
+	};
+	bool may_wait =
+		collector->begun_count < MOST_BEGUN && tsym_loader_has_lookups(collector->loader);
+	return may_wait ? NULL : queue_begun_samples(collector);
+}
+
+static struct tsym_error *collect_interval(struct tsym_loader *loader,
+					   const struct tsym_record *record)
+{
+	struct tsym_profile_interval interval = { record->time, record->interval.duration };
+	TSYM_TRY(tsym_machine_thread(loader->machine, record->pid, record->tid, TSYM_SPAN(""),
+				     &interval.thread));
+	TSYM_TRY(tsym_profile_add_string(loader->profile, record->interval.name, &interval.name));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&loader->profile->intervals, interval));
+	return NULL;
+}
+
+static struct tsym_error *collect(void *context, const struct tsym_record *record)
+{
+	struct collector *collector = context;
+	struct tsym_loader *loader = collector->loader;
+	bool is_sample = record->type == TSYM_RECORD_SAMPLE;
+	if (!is_sample && (record->type != TSYM_RECORD_INTERVAL || !loader->config.keep_timeline))
+		return NULL;
+
+	collector->saw_sample |= is_sample;
+	if (collector->has_selection) {
+		collector->saw_time |= record->time != TSYM_NO_TIME;
+		collector->saw_pid |= record->pid != TSYM_NO_PID || record->tid != TSYM_NO_PID;
+		bool is_selected;
+		TSYM_TRY(tsym_loader_selects(loader, record, &is_selected));
+		if (!is_selected)
+			return NULL;
+	}
+	return is_sample ? collect_sample(collector, record) : collect_interval(loader, record);
+}
+
+static struct tsym_error *explain_no_samples(const struct collector *collector)
+{
+	const struct tsym_profile *profile = collector->loader->profile;
+	const struct tsym_selection *selection = &collector->loader->config.selection;
+	if (!collector->saw_sample && profile->loss.samples)
+		return tsym_error_input("no samples: the recorder lost all %" PRIu64,
+					profile->loss.samples);
+	if (!collector->saw_sample)
+		return tsym_error_advise(TSYM_REMEDY_LIST_RECORDS,
+					 tsym_error_input("no samples: nothing in the input has a "
+							  "call stack or a sampled address"));
+
+	const struct tsym_reporter *reporter = collector->loader->config.reporter;
+	const char *time = tsym_choice_name(reporter, TSYM_CHOICE_TIME),
+		   *pid = tsym_choice_name(reporter, TSYM_CHOICE_PID);
+	if ((selection->from.is_set || selection->to.is_set) && !collector->saw_time)
+		return tsym_error_input("no samples match %s: the input has no times", time);
+	if (selection->pid_count && !collector->saw_pid)
+		return tsym_error_input("no samples match %s: the input has no process IDs", pid);
+	return tsym_error_input("no samples match %s, %s and %s, out of %" PRIu64, pid,
+				tsym_choice_name(reporter, TSYM_CHOICE_THREAD), time,
+				profile->recorded_samples);
+}
+
+static struct tsym_error *check_something_is_left(const struct tsym_loader *loader)
+{
+	TSYM_FOR_EACH (event, &loader->profile->events) {
+		if (event->total_weight > 0)
+			return NULL;
+	}
+	if (loader->profile->rows.count)
+		return tsym_error_input("no samples with a weight above zero");
+	return tsym_error_input("no samples pass %s and %s",
+				tsym_choice_name(loader->config.reporter, TSYM_CHOICE_FOCUS),
+				tsym_choice_name(loader->config.reporter, TSYM_CHOICE_IGNORE));
+}
+
+static struct tsym_error *name_inputs(struct tsym_error *err, struct tsym_paths inputs)
+{
+	if (!err || inputs.count == 0 || err->code != TSYM_ERROR_INPUT)
+		return err;
+	const char *first = strcmp(inputs.items[0], "-") == 0 ? "standard input" : inputs.items[0];
+	if (inputs.count == 1)
+		return tsym_error_wrap(err, "%s", first);
+	return tsym_error_wrap(err, "%s and %zu more", first, inputs.count - 1);
+}
+
+// Naming is the peak of memory, and much of it is mapped files, which cannot reuse freed heap.
+static void release_reading_tables(struct collector *collector)
+{
+	struct tsym_loader *loader = collector->loader;
+	tsym_sample_queue_destroy(TSYM_MOVE(collector->queue));
+	tsym_profile_end_reading(loader->profile);
+	tsym_resolver_destroy(TSYM_MOVE(loader->state->resolver));
+	tsym_unwinder_destroy(TSYM_MOVE(loader->state->unwinder));
+	if (loader->config.before_naming)
+		loader->config.before_naming();
+}
+
+static struct tsym_error *finish(struct collector *collector, struct tsym_filter *filter)
+{
+	struct tsym_loader *loader = collector->loader;
+	TSYM_TRY(queue_begun_samples(collector));
+	TSYM_TRY(tsym_sample_queue_flush(collector->queue));
+	if (loader->profile->rows.count == 0)
+		return explain_no_samples(collector);
+	TSYM_TRY(tsym_profile_apply_truncations(loader->profile));
+	TSYM_TRY(tsym_selection_apply(&loader->config.selection, loader->profile,
+				      loader->config.reporter));
+	TSYM_TRY(tsym_loader_check_chains(loader));
+	release_reading_tables(collector);
+	TSYM_TRY(tsym_loader_name_rows(loader));
+	TSYM_TRY(tsym_filter_apply(filter));
+	return check_something_is_left(loader);
+}
+
+struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_paths inputs)
+{
+	// A bad pattern is reported before the long read.
+	TSYM_AUTO(tsym_filter) filter = NULL;
+	TSYM_TRY(tsym_filter_create(&loader->config.filter, loader->profile, &filter));
+
+	TSYM_SCOPED(collector)
+	collector = {
+		.loader = loader,
+		.has_selection = tsym_selection_picks_samples(&loader->config.selection),
+	};
+	TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,
+					  &collector.queue));
+	TSYM_TRY(tsym_loader_read(loader, inputs, (struct tsym_sink){ collect, &collector }));
+	return name_inputs(finish(&collector, filter), inputs);
+}

@@ -1,0 +1,294 @@
+// Names a profile's distinct locations, as one batch, and copies the answers into the profile.
+#include "pipeline/batch.h"
+#include "pipeline/trace/jit_frames.h"
+#include "pipeline/trace/state.h"
+
+#define PREFETCH_DISTANCE 16
+
+struct naming {
+	struct tsym_loader *loader;
+	struct tsym_batch batch;
+	TSYM_VECTOR(uint32_t) locations;    // one for each question
+	struct tsym_map strings_by_address; // of the answers' strings, in the profile
+	struct tsym_buffer stand_in;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	tsym_batch_deinit(&naming->batch);
+	TSYM_VECTOR_DEINIT(&naming->locations);
+	tsym_map_deinit(&naming->strings_by_address);
+	tsym_buffer_deinit(&naming->stand_in);
+}
+
+static struct tsym_error *ask(struct naming *naming, uint32_t id)
+{
+	struct tsym_loader *loader = naming->loader;
+	TSYM_TRY(tsym_loader_settle_jit(loader, id));
+	struct tsym_location location = loader->profile->locations.items[id];
+	struct tsym_module *module;
+	TSYM_TRY(tsym_loader_module(loader, location.module, &module));
+	const struct tsym_module_spec *spec = tsym_module_spec(module);
+	uint32_t group;
+	TSYM_TRY(tsym_batch_group(&naming->batch, module, spec->address_kind, spec->path, &group));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&naming->locations, id));
+	if (spec->kind != TSYM_MODULE_ANONYMOUS)
+		return tsym_batch_ask(&naming->batch, group, location.address);
+	return tsym_batch_ask_during(&naming->batch, group, location.address,
+				     tsym_loader_period_of(loader, id));
+}
+
+static struct tsym_error *keep_string(struct naming *naming, const char *text, uint32_t *ret)
+{
+	*ret = text ? tsym_map_get(&naming->strings_by_address, (uintptr_t)text)
+		    : TSYM_EMPTY_STRING;
+	if (*ret != TSYM_NO_ID)
+		return NULL;
+	TSYM_TRY(tsym_profile_add_string(naming->loader->profile, tsym_span_of(text), ret));
+	TSYM_TRY_ALLOC(tsym_map_put(&naming->strings_by_address, (uintptr_t)text, *ret));
+	return NULL;
+}
+
+// The module and the place in it, where that is the same in every run.
+static void put_stand_in(struct tsym_buffer *out, const struct tsym_profile_module *module,
+			 const struct tsym_answer *answer)
+{
+	const struct tsym_module_spec *spec = &module->spec;
+	tsym_put_text(out, module->label[0] ? module->label : "[unknown]");
+
+	uint64_t place = answer->has_start ? answer->start : answer->address;
+	if (spec->address_kind == TSYM_ADDRESS_RUNTIME) {
+		uint64_t base = spec->reference_address ? spec->reference_address : spec->start;
+		if (!tsym_module_kind_is_kernel(spec->kind) || base == 0 || place < base)
+			return;
+		place -= base;
+	}
+	tsym_put_text(out, "+0x");
+	tsym_put_hex(out, place, 1);
+}
+
+static struct tsym_error *add_line(struct naming *naming, uint32_t module,
+				   const struct tsym_names *names, const struct tsym_answer *answer,
+				   uint32_t depth)
+{
+	struct tsym_profile *profile = naming->loader->profile;
+	struct tsym_named_frame frame = { 0 };
+	if (depth < answer->frame_count)
+		frame = names->frames.items[answer->first_frame + depth];
+
+	struct tsym_line line = { .number = frame.line,
+				  .column = (uint16_t)frame.column,
+				  .inlined = depth + 1 < answer->frame_count };
+	TSYM_TRY(keep_string(naming, frame.file, &line.file));
+	if (frame.function) {
+		TSYM_TRY(keep_string(naming, frame.function, &line.raw_name));
+	} else {
+		naming->stand_in.size = 0;
+		put_stand_in(&naming->stand_in, &profile->modules.items[module], answer);
+		TSYM_TRY(tsym_buffer_check(&naming->stand_in));
+		TSYM_TRY(tsym_profile_add_string(profile, tsym_buffer_span(&naming->stand_in),
+						 &line.raw_name));
+	}
+	line.name = line.raw_name;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&profile->lines, line));
+	return NULL;
+}
+
+static struct tsym_error *keep_diagnosis(struct tsym_profile *profile, uint32_t id,
+					 const struct tsym_module *named)
+{
+	struct tsym_diagnosis diagnosis = tsym_module_diagnosis(named);
+	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.detail));
+	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.tried));
+	TSYM_TRY(tsym_profile_keep_text(profile, &diagnosis.remedy_subject));
+	struct tsym_profile_module *module = &profile->modules.items[id];
+	module->diagnosis = diagnosis;
+	if (diagnosis.has_void_id) // an export would pass it on as a firm one
+		module->spec.build_id = (struct tsym_build_id){ 0 };
+	return NULL;
+}
+
+// Only the function is known of a restored caller: the line and the inlined calls at its start are
+// not those of the call.
+static void keep_only_function(struct tsym_profile *profile, struct tsym_location *location)
+{
+	location->first_line += location->line_count - 1;
+	location->line_count = 1;
+	profile->lines.items[location->first_line].number = 0;
+	profile->lines.items[location->first_line].column = 0;
+}
+
+static struct tsym_error *keep_answer(struct naming *naming, uint32_t id,
+				      const struct tsym_names *names,
+				      const struct tsym_answer *answer)
+{
+	struct tsym_profile *profile = naming->loader->profile;
+	struct tsym_location *location = &profile->locations.items[id];
+	bool is_jit = profile->modules.items[location->module].spec.kind == TSYM_MODULE_ANONYMOUS;
+	location->first_line = (uint32_t)profile->lines.count;
+	location->line_count = TSYM_MAX(answer->frame_count, 1);
+	location->miss = answer->miss;
+	if (answer->miss == TSYM_MISS_NONE)
+		location->flags |= TSYM_LOCATION_RAW | (is_jit ? TSYM_LOCATION_JIT : 0);
+	location->flags |= answer->is_merged ? TSYM_LOCATION_MERGED : 0;
+	naming->loader->state->has_merged |= answer->is_merged;
+	for (uint32_t depth = 0; depth < location->line_count; depth++)
+		TSYM_TRY(add_line(naming, location->module, names, answer, depth));
+	if (location->flags & TSYM_LOCATION_RESTORED)
+		keep_only_function(profile, location);
+	if (!naming->loader->config.keeps_symbols)
+		return NULL;
+	if (id >= profile->symbols.count)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&profile->symbols, id + 1));
+	profile->symbols.items[id] = (struct tsym_location_symbol){
+		answer->address, answer->has_start ? answer->start : 0, answer->size
+	};
+	return NULL;
+}
+
+// In the order of addresses, where neighbours share most of their strings.
+static struct tsym_error *keep_group(struct naming *naming, struct tsym_batch_group *group)
+{
+	struct tsym_profile *profile = naming->loader->profile;
+	const struct tsym_keyed *questions = group->questions.items;
+	const uint32_t *ids = naming->locations.items;
+	for (size_t i = 0; i < group->questions.count; i++) {
+		if (i + PREFETCH_DISTANCE < group->questions.count)
+			__builtin_prefetch(
+				&profile->locations
+					 .items[ids[questions[i + PREFETCH_DISTANCE].value]]);
+		uint32_t answer = naming->batch.slots.items[questions[i].value].answer;
+		TSYM_TRY(keep_answer(naming, ids[questions[i].value], &group->names,
+				     &group->names.answers.items[answer]));
+	}
+	tsym_names_deinit(&group->names);
+	tsym_map_deinit(&naming->strings_by_address); // those addresses may be used again
+	TSYM_TRY(tsym_module_check_files(group->module));
+	return keep_diagnosis(profile, profile->locations.items[ids[questions[0].value]].module,
+			      group->module);
+}
+
+static struct tsym_error *look_up(struct tsym_loader *loader, const uint32_t *ids, size_t count,
+				  struct tsym_name_request wanted)
+{
+	const struct tsym_loader_config *config = &loader->config;
+	wanted.inlines = !config->no_inline;
+	wanted.lines = config->lines;
+	wanted.columns = config->keeps_symbols;
+	wanted.keeps_mangled = config->name_style == TSYM_NAME_RAW;
+	wanted.tells_merged = !config->ignores_merging;
+	TSYM_SCOPED(naming) naming = { loader };
+	tsym_batch_init(&naming.batch, &loader->modules, &(struct tsym_batch_config){ wanted });
+	for (size_t i = 0; i < count; i++) {
+		if (loader->profile->locations.items[ids[i]].line_count == 0)
+			TSYM_TRY(ask(&naming, ids[i]));
+	}
+	if (naming.locations.count)
+		TSYM_TRY(tsym_batch_name(&naming.batch));
+	TSYM_FOR_EACH (group, &naming.batch.groups)
+		TSYM_TRY(keep_group(&naming, group));
+	return NULL;
+}
+
+static struct tsym_error *take_name(struct tsym_loader *loader, struct tsym_line *line)
+{
+	struct tsym_loader_state *state = loader->state;
+	uint32_t *id = &state->shown_ids.items[line->name];
+	if (*id == TSYM_EMPTY_STRING) {
+		struct tsym_span raw = tsym_profile_string(loader->profile, line->raw_name);
+		struct tsym_span shown =
+			tsym_shown_span(tsym_name_cache_get(&state->names, line->name));
+		*id = line->raw_name;
+		if (shown.size &&
+		    strlen(raw.data) == raw.size) // one with a NUL in it stays as it is
+			TSYM_TRY(tsym_profile_add_string(loader->profile, shown, id));
+	}
+	line->name = *id;
+	return NULL;
+}
+
+static bool is_demangled_here(const struct tsym_location *location)
+{
+	unsigned flags = location->flags & (TSYM_LOCATION_RAW | TSYM_LOCATION_VERBATIM);
+	return flags == TSYM_LOCATION_RAW && location->miss == TSYM_MISS_NONE;
+}
+
+// Sets the shown names of these distinct locations from their raw ones.
+static struct tsym_error *demangle(struct tsym_loader *loader, const uint32_t *ids, size_t count)
+{
+	struct tsym_profile *profile = loader->profile;
+	struct tsym_name_cache *cache = &loader->state->names;
+	for (size_t i = 0; i < count; i++) {
+		const struct tsym_location *location = &profile->locations.items[ids[i]];
+		struct tsym_line *lines = &profile->lines.items[location->first_line];
+		// Until the cache is filled, a line holds the ID of its name there.
+		for (uint32_t j = 0; is_demangled_here(location) && j < location->line_count; j++) {
+			lines[j].name = tsym_name_cache_add(
+				cache, tsym_profile_string(profile, lines[j].raw_name).data);
+			TSYM_TRY_ALLOC(lines[j].name != TSYM_NO_ID);
+		}
+	}
+	TSYM_TRY(tsym_name_cache_fill(cache, &loader->context->pool));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&loader->state->shown_ids, cache->names.count));
+	for (size_t i = 0; i < count; i++) {
+		struct tsym_location *location = &profile->locations.items[ids[i]];
+		for (uint32_t j = 0; is_demangled_here(location) && j < location->line_count; j++)
+			TSYM_TRY(
+				take_name(loader, &profile->lines.items[location->first_line + j]));
+		location->flags &= ~TSYM_LOCATION_RAW;
+	}
+	return NULL;
+}
+
+static struct tsym_error *name_locations(struct tsym_loader *loader, const uint32_t *ids,
+					 size_t count, struct tsym_name_request wanted)
+{
+	TSYM_TRY(look_up(loader, ids, count, wanted));
+	return demangle(loader, ids, count);
+}
+
+struct tsym_error *tsym_loader_name_stack(struct tsym_loader *loader, struct tsym_stack stack)
+{
+	for (size_t i = 0; i < stack.count; i++) {
+		const struct tsym_location *location =
+			&loader->profile->locations.items[stack.locations[i]];
+		if (location->line_count == 0 || location->flags & TSYM_LOCATION_RAW)
+			TSYM_TRY(name_locations(loader, &stack.locations[i], 1,
+						(struct tsym_name_request){ 0 }));
+	}
+	return NULL;
+}
+
+struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t location,
+					   struct tsym_callees *callees)
+{
+	return name_locations(loader, &location, 1,
+			      (struct tsym_name_request){ .callees = callees });
+}
+
+struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader)
+{
+	const struct tsym_profile *profile = loader->profile;
+	TSYM_AUTO_FREE bool *is_used = calloc(profile->locations.count + 1, sizeof(*is_used));
+	TSYM_TRY_ALLOC(is_used);
+	TSYM_FOR_EACH (row, &profile->rows) {
+		struct tsym_stack stack = tsym_profile_stack(profile, row->key.stack);
+		for (size_t i = 0; i < stack.count; i++)
+			is_used[stack.locations[i]] = true;
+	}
+
+	TSYM_SCOPED_VECTOR(uint32_t) used = { 0 };
+	for (uint32_t id = 0; id < profile->locations.count; id++) {
+		if (is_used[id])
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&used, id));
+	}
+	tsym_report_progress(loader->config.reporter, "naming", 0, 0);
+	struct tsym_error *err =
+		name_locations(loader, used.items, used.count,
+			       (struct tsym_name_request){ .is_last = !loader->config.shared });
+	tsym_name_cache_deinit(&loader->state->names);
+	TSYM_VECTOR_DEINIT(&loader->state->shown_ids);
+	err = err ?: tsym_loader_choose_merged_in_rows(loader);
+	tsym_report_progress(loader->config.reporter, NULL, 0, 0);
+	return err;
+}

@@ -1,0 +1,42 @@
+// All sources of names in one binary and its debug file. Modules that are the same file share one,
+// and threads take turns in it.
+#pragma once
+
+#include "base/sort.h"
+#include "symbols/search/finder.h"
+
+struct tsym_index;
+
+// One of the files may be NULL. `spec` guides the search for dwz and split files. Its
+// strings and its provenance are borrowed, as all else is.
+TSYM_CHECK struct tsym_error *tsym_index_create(struct tsym_finder *finder,
+						const struct tsym_module_spec *spec,
+						const struct tsym_objfile *binary,
+						const struct tsym_objfile *debug,
+						struct tsym_index **ret);
+void tsym_index_destroy(struct tsym_index *index);
+TSYM_DEFINE_AUTO(tsym_index);
+
+// Stops borrowing `provenance`, if it does.
+void tsym_index_forget_input(struct tsym_index *index, const struct tsym_provenance *provenance);
+
+// If the index is that of these files, marks it as shared and returns true.
+bool tsym_index_share(struct tsym_index *index, const struct tsym_objfile *binary,
+		      const struct tsym_objfile *debug);
+
+// Takes linked addresses, and replaces the contents of `names`.
+TSYM_CHECK struct tsym_error *tsym_index_name(struct tsym_index *index,
+					      const struct tsym_name_request *request,
+					      struct tsym_names *names);
+// Replaces some answers in `names`, which has no frames yet. Each place has a linked address as its
+// key and the index of an answer as its value. They get sorted.
+TSYM_CHECK struct tsym_error *tsym_index_name_some(struct tsym_index *index,
+						   const struct tsym_name_request *request,
+						   struct tsym_keyed *places, size_t count,
+						   struct tsym_names *names);
+TSYM_CHECK struct tsym_error *tsym_index_find_callees(struct tsym_index *index,
+						      const struct tsym_call_request *request,
+						      struct tsym_callees *callees);
+TSYM_CHECK struct tsym_error *tsym_index_check_files(struct tsym_index *index);
+TSYM_CHECK struct tsym_error *tsym_index_open_all(struct tsym_index *index);
+TSYM_CHECK struct tsym_error *tsym_index_save_cache(struct tsym_index *index);
