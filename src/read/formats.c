@@ -73,7 +73,7 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsy
 	else if (tsym_span_starts_with(input->window, "\177ELF"))
 		return tsym_error_advise(
 			TSYM_REMEDY_NAME_ADDRESSES,
-			tsym_error_input("%s: an object file, not a trace", input->name));
+			tsym_error_input("%s: an ELF file, not a trace", input->name));
 	if (cause)
 		return tsym_error_input("%s: %s", input->name, cause);
 

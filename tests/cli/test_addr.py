@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import shutil
 import subprocess
 
@@ -34,9 +35,14 @@ def test_text_has_four_columns():
 
 
 def test_json_has_frames_or_a_reason():
+    start, size = re.search(r"(\w+) (\w+) T main\n", tool("nm", "-S", APP)).groups()
+    build_id = re.search(r"Build ID: (\w+)", tool("readelf", "-n", APP))[1]
+    column = tool("llvm-symbolizer-19", "-e", APP, "0x1516").split()[1].rsplit(":", 1)[1]
     assert run("addr", "--json", *IN_PIE, MAIN, "1234").stdout == (
         '{"address":"0x55f24ac9c516","module":"/tmp/demo/app/app","frames":[{"function":"main",'
-        '"file":"/tmp/demo/app/app.c","line":40,"inlined":false}]}\n'
+        f'"file":"/tmp/demo/app/app.c","line":40,"inlined":false,"column":{column},'
+        f'"raw_function":"main","address":"0x1516","symbol_start":"{int(start, 16):#x}",'
+        f'"symbol_size":{int(size, 16)},"build_id":"{build_id}"}}]}}\n'
         '{"address":"0x1234","module":null,"frames":[],"reason":"no-mapping"}\n')
 
 

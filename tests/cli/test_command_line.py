@@ -166,6 +166,19 @@ def test_progress_shows_on_a_terminal_and_is_erased():
     assert terminal_messages(NO_COLOR="1") == b""
 
 
+def test_the_check_on_layers_finds_elf_options_and_circles(tmp_path):
+    for name, text in {"cli/a.c": '{ "sysroot", 0, "DIR" }', "dwarf/a.c": "type == PT_LOAD",
+                       "objfile/elf/a.c": "type == PT_LOAD", "read/a.c": '"pass --sysroot"',
+                       "api/a.c": '#include "api/b.h"', "api/b.c": '#include "api/a.h"'}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    done = run(ROOT / "scripts/check-layers", tmp_path, program="python3", status=1)
+    assert done.stderr.splitlines() == [
+        f"{tmp_path}/dwarf/a.c:1: only objfile/elf/ may use PT_LOAD",
+        f"{tmp_path}/read/a.c:1: only cli/ may name the option --sysroot",
+        "these include each other: api/a, api/b"]
+
+
 def test_the_check_on_folder_order_finds_an_upward_include(tmp_path):
     (tmp_path / "read").mkdir()
     (tmp_path / "read/a.c").write_text('#include "model/a.h"\n#include "symbols/b.h"\n')

@@ -18,7 +18,9 @@ RELEASED_SYMBOLS = {"TRACESYM_0.1": """
     tsym_error_destroy tsym_error_message tsym_read_trace tsym_stacks_at tsym_stacks_count
     tsym_stacks_destroy tsym_stacks_lost tsym_target_destroy tsym_target_name
     tsym_target_open_file tsym_target_open_kernel tsym_target_open_maps tsym_target_open_process
-    tsym_target_open_snapshot tsym_version""".split()}
+    tsym_target_open_snapshot tsym_version""".split(), "TRACESYM_0.2": """
+    tsym_error_code tsym_stacks_health tsym_stream_trace tsym_symbolizer_create
+    tsym_symbolizer_destroy tsym_target_open_build_id tsym_target_open_mappings""".split()}
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,32 @@ def test_example_reads_a_trace(root, tmp_path):
     assert tool(program, "-", input="a;b 3\n").endswith(" > a > b\n")
 
 
+def test_example_streams_a_trace(root, tmp_path):
+    program = build_example(root, "stream_trace", tmp_path)
+    lines = tool(program, DEMO / "perf.data", DEMO / "snapshot").splitlines()
+    recorded = tool("perf", "script", "-G", "--ns", "-F", "time", "-i", DEMO / "perf.data")
+    times = [time.strip(": ") for time in recorded.splitlines()]
+    assert [line.split()[0] for line in lines[:len(times)]] == times
+    assert lines[len(times)].startswith("good: ")
+
+
+def test_example_names_its_own_stack_from_its_mappings(root, tmp_path):
+    lines = tool(build_example(root, "own_stack", tmp_path)).splitlines()
+    assert [line.split("+")[0] for line in lines[:2]] == ["print_own_stack", "main"]
+
+
+def test_programs_built_against_the_first_release_still_run(root, tmp_path):
+    released = ROOT / "tests/data/library-0.1"
+    libraries = installed(root, "libtracesym.a").parent
+    for name in "read_trace", "name_addresses":
+        tool("cc", "-I", released, ROOT / f"examples/library/{name}.c", f"-L{libraries}",
+             f"-Wl,-rpath,{libraries}", "-ltracesym", "-o", tmp_path / name)
+    assert "in raytrace: > _start > main > render > trace > nearest_hit" in tool(
+        tmp_path / "read_trace", DEMO / "perf.data", DEMO / "snapshot")
+    assert tool(tmp_path / "name_addresses", SYSROOT / "tmp/demo/app/app", "1516").endswith(
+        "main at /tmp/demo/app/app.c:40\n")
+
+
 def test_header_compiles_as_cpp(root):
     tool("g++", "-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc++",
          installed(root, "tracesym.h"))
@@ -74,7 +102,8 @@ def test_exports_are_the_header_and_none_has_gone(root):
     exported = set(re.findall(r" [^A] (\w+)@@?(\S+)", listing))
     assert exported == {(name, version) for version, names in RELEASED_SYMBOLS.items()
                         for name in names}
-    assert {name for name, _ in exported} == set(re.findall(r"(tsym_\w+)\(", HEADER.read_text()))
+    assert {name for name, _ in exported} == set(re.findall(r"(tsym_\w+)\(", HEADER.read_text())) - {
+        "tsym_sample_callback"}
 
 
 def test_library_has_no_globals_and_neither_prints_nor_exits(root):
@@ -84,7 +113,7 @@ def test_library_has_no_globals_and_neither_prints_nor_exits(root):
     used = set(re.findall(r" U (\w+)", tool("nm", "-D", installed(root, "libtracesym.so"))))
     assert "malloc" in used
     assert not used & {"stdout", "stderr", "printf", "puts", "perror", "exit", "_exit", "signal",
-                       "sigaction", "fork", "system", "popen"}
+                       "sigaction", "fork", "system", "popen", "malloc_trim", "mallopt"}
     defined = re.findall(r" [A-TV-Z] (\w+)", tool("nm", archive))
     assert [name for name in defined if not name.startswith("tsym_")] == []
 

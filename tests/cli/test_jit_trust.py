@@ -35,7 +35,10 @@ def shell(generate, tmp_path):
     def run_script(script):
         return tool("unshare", "-m", "bash", "-ec", f"""
             exec 9<{TRACESYM}
-            mount --no-canonicalize --bind empty /tmp
+            if [[ $PWD == /tmp/* ]]; then  # this folder must stay where it is
+                mkdir -p "empty/${{PWD#/tmp/}}"; mount --bind . "empty/${{PWD#/tmp/}}"
+            fi
+            mount --no-canonicalize --rbind empty /tmp; cd "$PWD"
             tracesym() {{ /proc/self/fd/9 "$@"; }}
             alone() {{ unshare -pf --mount-proc "$@" >/dev/null; }}
             {script}""", cwd=tmp_path)

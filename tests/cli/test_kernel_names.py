@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import PROGRAMS, run, tool
+from support.library import build_library_user
 from support.modules import Named, build_work, by_build_id, put, with_samples
 from support.perfdata import PerfData
 
@@ -189,6 +190,16 @@ def test_vmlinux_gives_lines_and_inlined_frames(record, vmlinux):
     trace = record([TEXT + vmlinux.call - vmlinux.text], build_id=vmlinux.build_id)
     assert Named(trace, "--vmlinux", vmlinux.path, "--lines").stacks == [
         ["original_work (named_work.c:17)", "measure (named_work.c:12)"]]
+
+
+def test_the_library_takes_a_vmlinux(record, vmlinux, tmp_path):
+    trace = record([TEXT + vmlinux.call - vmlinux.text], build_id=vmlinux.build_id)
+    frames = tool(build_library_user(tmp_path), "vmlinux", vmlinux.path, trace).split()
+    expected = tool("llvm-symbolizer-19", "--output-style=GNU", "-e", vmlinux.path,
+                    hex(vmlinux.call)).splitlines()
+    assert len(frames) > 1 and frames == [
+        f"{name}:{place.split()[0].rsplit(':', 1)[1]}"
+        for name, place in zip(expected[::2], expected[1::2])]
 
 
 def test_vmlinux_is_found_by_build_id_when_there_is_no_kallsyms(record, vmlinux, tmp_path):

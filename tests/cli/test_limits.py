@@ -1,4 +1,4 @@
-"""The limits of docs/reference/limits.md: past one we refuse, within a cap on memory and CPU time."""
+"""Past a limit of docs/reference/limits.md we refuse, within a cap on memory and CPU time."""
 
 import gzip
 import json

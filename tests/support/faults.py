@@ -182,7 +182,7 @@ def make_jobs(folder):
         "fold-threads": ["fold", *trace, recording, "--jobs", 4],
         "fold-filters": ["fold", "--focus", "ma.n", "--hide", "^read", "--thread", "a*", profile],
         "fold-no-files": ["fold", "--sysroot", folder, recording],
-        "fold-snapshot": ["fold", "--snapshot", folder / "snapshot", recording],
+        "fold-snapshot": ["fold", "--jobs", 1, "--snapshot", folder / "snapshot", recording],
         "read-ctf": ["fold", *finding, "--maps", KERNEL / "pie.maps", KERNEL / "pie"],
         "flame-svg": ["flame", profile], "flame-html": ["flame", profile],
         "flame-chart": ["flame", "--chart", *trace],

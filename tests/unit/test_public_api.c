@@ -185,6 +185,138 @@ static void threads_read_traces_at_once(void **state)
 	}
 }
 
+static void errors_have_codes_and_name_no_option(void **state)
+{
+	struct tsym_stacks *stacks = NULL;
+	struct tsym_opts opts = { sizeof(opts), .kallsyms = "/absent" };
+	TSYM_AUTO(tsym_error) missing = tsym_read_trace("README.md", &opts, &stacks);
+	assert_int_equal(tsym_error_code(missing), TSYM_ERROR_MISSING);
+	assert_string_equal(tsym_error_message(missing),
+			    "tsym_opts.kallsyms: /absent: No such file or directory");
+	TSYM_AUTO(tsym_error) junk = tsym_read_trace("meson.build", NULL, &stacks);
+	assert_int_equal(tsym_error_code(junk), TSYM_ERROR_INPUT);
+	assert_null(strstr(tsym_error_message(junk), "--"));
+	assert_int_equal(tsym_error_code(NULL), TSYM_OK);
+}
+
+// From readelf and nm: main() is at offset 0x150e of the app, and 356 bytes long.
+static const uint8_t app_id[] = { 0x7a, 0xd6, 0x44, 0x8d, 0xdc, 0xa4, 0x44, 0xa3, 0x0f, 0x59,
+				  0x18, 0x0f, 0x18, 0x60, 0x00, 0x93, 0x26, 0x17, 0x2d, 0x74 };
+
+static void assert_main(struct tsym_target *target, uint64_t address, bool is_named)
+{
+	struct tsym_stacks *stacks = NULL;
+	assert_ok(tsym_target_name(target, &address, 1, &stacks));
+	tsym_target_destroy(target);
+	const struct tsym_call *call = tsym_stacks_at(stacks, 0)->calls[0];
+	assert_int_equal(call->function != NULL, is_named);
+	assert_null(tsym_stacks_health(stacks));
+	if (is_named) {
+		assert_string_equal(call->raw_function, "main");
+		assert_string_equal(call->build_id, "7ad6448ddca444a30f59180f1860009326172d74");
+		assert_int_equal(call->address, 0x1516);
+		assert_int_equal(call->symbol_start, 0x150e);
+		assert_int_equal(call->symbol_size, 356);
+		assert_int_equal(call->line, 40);
+	}
+	tsym_stacks_destroy(stacks);
+}
+
+static void mappings_and_build_ids_make_targets(void **state)
+{
+	struct tsym_file_mapping code = { sizeof(code), 0x5000, 0x6000, 0x1000,
+					  RECORDED "root/tmp/demo/app/app" };
+	struct tsym_target *target = NULL;
+	assert_ok(tsym_target_open_mappings(&code, 1, NULL, &target));
+	assert_main(target, 0x5516, true);
+	code.build_id = "another build's ID";
+	code.build_id_size = strlen(code.build_id);
+	assert_ok(tsym_target_open_mappings(&code, 1, NULL, &target));
+	assert_main(target, 0x5516, false);
+	code.end = code.start;
+	assert_fails_with(tsym_target_open_mappings(&code, 1, NULL, &target), "mapping 0: ");
+
+	assert_ok(tsym_target_open_build_id(app_id, sizeof(app_id), code.path, NULL, &target));
+	assert_main(target, 0x1516, true);
+	assert_ok(tsym_target_open_build_id(app_id, 8, code.path, NULL, &target));
+	assert_main(target, 0x1516, false);
+}
+
+static void *name_with_shared(void *symbolizer)
+{
+	struct tsym_opts opts = { sizeof(opts), .symbolizer = symbolizer };
+	for (int i = 0; i < 10; i++) {
+		struct tsym_target *target = NULL;
+		assert_ok(tsym_target_open_maps(RECORDED "chromium-pre/pie.maps", &opts, &target));
+		assert_names(target, 0x7fe51da11121, "work_inner");
+		assert_ok(tsym_target_open_process(getpid(), &opts, &target));
+		assert_names(target, (uintptr_t)name_with_shared, __func__);
+	}
+	assert_true(has_function(RECORDED "perf/pie.perf.data", opts, "work_inner"));
+	return NULL;
+}
+
+static void threads_share_a_symbolizer(void **state)
+{
+	struct tsym_symbolizer *shared = NULL;
+	assert_ok(tsym_symbolizer_create(&with_sysroot, &shared));
+	pthread_t threads[THREADS];
+	for (int i = 0; i < THREADS; i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, name_with_shared, shared), 0);
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+
+	struct tsym_opts both = { sizeof(both), .sysroot = "/", .symbolizer = shared };
+	struct tsym_target *target = NULL;
+	assert_fails_with(tsym_target_open_kernel(&both, &target), "tsym_opts.symbolizer");
+	tsym_symbolizer_destroy(shared);
+}
+
+struct tally {
+	uint64_t samples, most, last_time, in_work_inner;
+};
+
+static bool count_sample(void *context, const struct tsym_call_stack *sample)
+{
+	struct tally *tally = context;
+	assert_true(sample->time > 0 && sample->time >= tally->last_time);
+	tally->last_time = sample->time;
+	tally->in_work_inner +=
+		tsym_span_is(tsym_span_of(sample->calls[0]->function), "work_inner");
+	return ++tally->samples != tally->most;
+}
+
+static void a_stream_gives_each_sample_until_it_is_stopped(void **state)
+{
+	const char *path = RECORDED "perf/pie.perf.data";
+	struct tally all = { 0 }, few = { .most = 3 };
+	struct tsym_stacks *sum = NULL;
+	assert_ok(tsym_stream_trace(path, &with_sysroot, count_sample, &all, NULL));
+	assert_int_equal(all.in_work_inner, 132);
+	assert_ok(tsym_stream_trace(path, &with_sysroot, count_sample, &few, &sum));
+	assert_int_equal(few.samples, 3);
+	assert_int_equal(tsym_stacks_health(sum)->samples, 3);
+	tsym_stacks_destroy(sum);
+}
+
+static void health_names_a_missing_file(void **state)
+{
+	struct tsym_stacks *stacks = NULL;
+	struct tsym_opts opts = { sizeof(opts), .sysroot = "docs" };
+	assert_ok(tsym_read_trace(RECORDED "perf/pie.perf.data", &opts, &stacks));
+	const struct tsym_trace_health *health = tsym_stacks_health(stacks);
+	assert_string_equal(health->verdict, "poor");
+	size_t i = 0;
+	while (i < health->fault_count &&
+	       !tsym_span_is(tsym_span_of(health->faults[i]->module), "/tmp/demo/app/app"))
+		i++;
+	assert_true(i < health->fault_count);
+	assert_string_equal(health->faults[i]->reason, "file-not-found");
+	assert_string_equal(health->faults[i]->build_id,
+			    "7ad6448ddca444a30f59180f1860009326172d74");
+	tsym_stacks_destroy(stacks);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -195,6 +327,11 @@ int main(void)
 		cmocka_unit_test(flags_choose_the_spelling_and_losses_are_counted),
 		cmocka_unit_test(options_find_files_and_load_addresses),
 		cmocka_unit_test(threads_read_traces_at_once),
+		cmocka_unit_test(errors_have_codes_and_name_no_option),
+		cmocka_unit_test(mappings_and_build_ids_make_targets),
+		cmocka_unit_test(threads_share_a_symbolizer),
+		cmocka_unit_test(a_stream_gives_each_sample_until_it_is_stopped),
+		cmocka_unit_test(health_names_a_missing_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

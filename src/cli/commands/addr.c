@@ -130,13 +130,11 @@ static void put_json_count(struct tsym_json *json, const char *key, uint64_t val
 static void put_json_symbol(struct tsym_json *json, struct tsym_batch_result result)
 {
 	const struct tsym_answer *answer = result.answer;
-	bool has_id = result.build_id && result.build_id->size;
-	tsym_json_string(json, "build_id", has_id ? tsym_build_id_hex(result.build_id).text : NULL);
-	if (!answer->has_start)
-		return;
-	tsym_json_hex(json, "module_address", answer->address);
+	tsym_json_hex(json, "address", answer->address);
 	tsym_json_hex(json, "symbol_start", answer->start);
 	put_json_count(json, "symbol_size", answer->size);
+	tsym_json_string(json, "build_id",
+			 result.build_id->size ? tsym_build_id_hex(result.build_id).text : NULL);
 }
 
 static void put_json_frames(struct tsym_json *json, struct tsym_batch_result result)
@@ -152,6 +150,7 @@ static void put_json_frames(struct tsym_json *json, struct tsym_batch_result res
 		tsym_json_bool(json, "inlined", i + 1 < count);
 		put_json_count(json, "column", frame->column);
 		tsym_json_string(json, "raw_function", tsym_shown_raw(frame->function));
+		put_json_symbol(json, result);
 		tsym_json_end_object(json);
 	}
 	tsym_json_end_array(json);
@@ -169,7 +168,6 @@ static void print_json(const void *context, struct tsym_buffer *out,
 	if (question->pid != TSYM_NO_PID)
 		tsym_json_int(&json, "pid", question->pid);
 	put_json_member(&json, "module", result.module);
-	put_json_symbol(&json, result);
 	put_json_frames(&json, result);
 	if (result.answer->miss)
 		tsym_json_string(&json, "reason",

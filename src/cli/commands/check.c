@@ -49,7 +49,7 @@ static struct tsym_error *write_verdict(struct tsym_cli *cli, struct tsym_expect
 			cli->check_failed ? "failed" : "passed", tally->holding, tally->stacks,
 			part, expectation->function_count > 1 ? "s" : "",
 			expectation->ordered ? " in order" : "");
-	if (!cli->check_failed)
+	if (!cli->check_failed || !tally->nearest)
 		return NULL;
 	struct tsym_stack nearest =
 		tsym_profile_stack(expectation->profile, tally->nearest->key.stack);

@@ -1,7 +1,7 @@
 // Mends stacks that came from frame pointers: once for each distinct one, or sample by sample.
 #pragma once
 
-#include "pipeline/trace/loader.h"
+#include "pipeline/trace/resolver.h"
 #include "unwind/chain.h"
 
 // Until tsym_loader_check_chains(), a row's truncation also says what kind of chain it has.

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "pipeline/trace/state.h"
 #include "symbols/jit/jit.h"
 
 #define MOST_ANCESTORS 64

@@ -3,7 +3,7 @@
 // ends when the process's jitdump shows a change, and naming checks the whole period.
 #pragma once
 
-#include "pipeline/trace/loader.h"
+#include "pipeline/trace/state.h"
 #include "unwind/unwinder.h"
 
 struct tsym_jit_frames;

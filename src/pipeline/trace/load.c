@@ -3,7 +3,8 @@
 
 #include "model/sample_queue.h"
 #include "pipeline/trace/chains.h"
-#include "pipeline/trace/state.h"
+#include "pipeline/trace/loader.h"
+#include "pipeline/trace/merged.h"
 
 #define MOST_BEGUN 16
 
@@ -163,6 +164,7 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	TSYM_TRY(tsym_loader_check_chains(loader));
 	release_reading_tables(collector);
 	TSYM_TRY(tsym_loader_name_rows(loader));
+	TSYM_TRY(tsym_loader_choose_merged_in_rows(loader));
 	TSYM_TRY(tsym_filter_apply(filter));
 	return check_something_is_left(loader);
 }

@@ -1,7 +1,8 @@
+#include "pipeline/trace/loader.h"
+
+#include "pipeline/trace/chains.h"
 #include "pipeline/trace/jit_frames.h"
-#include "pipeline/trace/state.h"
-#include "pipeline/trace/survey.h"
-#include "symbols/trust/late_id.h"
+#include "pipeline/trace/merged.h"
 
 struct tsym_error *tsym_loader_create(const struct tsym_loader_config *config,
 				      struct tsym_loader **ret)
@@ -31,7 +32,9 @@ void tsym_loader_destroy(struct tsym_loader *loader)
 {
 	struct tsym_loader_state *state = loader ? loader->state : NULL;
 	if (state) {
-		tsym_sample_chains_deinit(&state->chains);
+		if (state->chains)
+			tsym_sample_chains_deinit(state->chains);
+		free(state->chains);
 		tsym_unwinder_destroy(state->unwinder);
 		tsym_resolver_destroy(state->resolver);
 		tsym_jit_frames_destroy(state->jit_frames);
@@ -49,32 +52,14 @@ void tsym_loader_destroy(struct tsym_loader *loader)
 	free(loader);
 }
 
-struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *loader)
-{
-	struct tsym_loader_state *state = loader->state;
-	tsym_unwinder_destroy(TSYM_MOVE(state->unwinder));
-	tsym_resolver_forget_images(state->resolver);
-	tsym_machine_destroy(TSYM_MOVE(loader->machine));
-	state->start_time = TSYM_NO_TIME;
-	return tsym_machine_create(loader->profile, &loader->machine);
-}
-
-struct tsym_error *tsym_loader_module(struct tsym_loader *loader, uint32_t module,
-				      struct tsym_module **ret)
-{
-	const struct tsym_loader_state *state = loader->state;
-	if (!tsym_module_table_has(&loader->modules, module) && state->reading &&
-	    tsym_needs_whole_input(tsym_module_table_spec(&loader->modules, module)))
-		TSYM_TRY(tsym_survey(state->format, state->reading));
-	return tsym_module_table_get(&loader->modules, module, ret);
-}
-
 struct tsym_error *tsym_loader_name_sample(struct tsym_loader *loader,
 					   const struct tsym_record *record,
 					   struct tsym_resolved_sample *ret)
 {
+	struct tsym_sample_chains **chains = &loader->state->chains;
+	TSYM_TRY_ALLOC(*chains || (*chains = calloc(1, sizeof(**chains))));
 	TSYM_TRY(tsym_loader_resolve(loader, record, ret));
-	TSYM_TRY(tsym_sample_chains_check(&loader->state->chains, loader, &record->sample, ret));
+	TSYM_TRY(tsym_sample_chains_check(*chains, loader, &record->sample, ret));
 	TSYM_TRY(tsym_loader_name_stack(loader, ret->stack));
 	return tsym_loader_choose_merged(loader, &ret->stack);
 }

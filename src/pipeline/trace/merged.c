@@ -1,6 +1,5 @@
-// Tells merged functions apart by their callers. Naming gives such code one location, which stands
-// for all its functions. Here it gets another for each function that a call site shows.
-#include "pipeline/trace/state.h"
+#include "pipeline/trace/merged.h"
+#include "pipeline/trace/naming.h"
 
 // The locations are named, and the caller is not in doubt.
 struct call {

@@ -1,7 +1,6 @@
-// Names a profile's distinct locations, as one batch, and copies the answers into the profile.
+#include "pipeline/trace/naming.h"
 #include "pipeline/batch.h"
 #include "pipeline/trace/jit_frames.h"
-#include "pipeline/trace/state.h"
 
 #define PREFETCH_DISTANCE 16
 
@@ -288,7 +287,6 @@ struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader)
 			       (struct tsym_name_request){ .is_last = !loader->config.shared });
 	tsym_name_cache_deinit(&loader->state->names);
 	TSYM_VECTOR_DEINIT(&loader->state->shown_ids);
-	err = err ?: tsym_loader_choose_merged_in_rows(loader);
 	tsym_report_progress(loader->config.reporter, NULL, 0, 0);
 	return err;
 }

@@ -1,7 +1,9 @@
 // Opens inputs, picks their readers, and keeps the machine in step with their records.
 #include <inttypes.h>
 
-#include "pipeline/trace/state.h"
+#include "pipeline/trace/reading.h"
+#include "pipeline/trace/resolver.h"
+#include "unwind/unwinder.h"
 
 #define MOST_OPEN_INPUTS 16
 
@@ -66,6 +68,16 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 				    inputs[i]->name, inputs[i]->offset + inputs[i]->window.size);
 	}
 	return err;
+}
+
+struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *loader)
+{
+	struct tsym_loader_state *state = loader->state;
+	tsym_unwinder_destroy(TSYM_MOVE(state->unwinder));
+	tsym_resolver_forget_images(state->resolver);
+	tsym_machine_destroy(TSYM_MOVE(loader->machine));
+	state->start_time = TSYM_NO_TIME;
+	return tsym_machine_create(loader->profile, &loader->machine);
 }
 
 static struct tsym_error *start_machine(struct tsym_loader *loader)

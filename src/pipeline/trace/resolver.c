@@ -1,8 +1,8 @@
-// From a sample's runtime addresses to locations. This runs for every frame of every sample.
-#include "pipeline/trace/state.h"
+#include "pipeline/trace/resolver.h"
 
 #include "model/kernel_path.h"
 #include "pipeline/trace/jit_frames.h"
+#include "pipeline/trace/unwinding.h"
 
 #define CACHE_BITS 12 // a larger cache would itself be a wait for memory
 

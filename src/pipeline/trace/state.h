@@ -1,11 +1,47 @@
-// What the files of the loader share. Nothing outside this folder includes it.
+// What the parts of the loader work on.
 #pragma once
 
+#include "analyze/filter.h"
+#include "analyze/selection.h"
 #include "pipeline/name_cache.h"
-#include "pipeline/trace/chains.h"
-#include "pipeline/trace/loader.h"
-#include "pipeline/trace/unwinding.h"
+#include "pipeline/processes.h"
+#include "read/reader.h"
+#include "symbols/demangle/demangle.h"
 
+// All of it is borrowed for the life of the loader, and may be zero.
+struct tsym_loader_config {
+	struct tsym_context *shared; // if NULL, the loader makes a context of its own from the next
+	struct tsym_context_config context;
+	struct tsym_paths maps; // each "FILE" or "PID=FILE"
+
+	const char *format; // NULL to detect it
+	struct tsym_read_options read;
+	struct tsym_selection selection;
+	struct tsym_filter_config filter;
+	bool keep_timeline;
+
+	bool no_inline;
+	bool ignores_merging; // merged functions have the name of one of them, as in other tools
+	bool lines;	      // look up files and lines, which costs time
+	bool keeps_symbols;   // look up columns too, and fill in the profile's `symbols`
+	enum tsym_name_style name_style;
+
+	const struct tsym_reporter *reporter;
+	// Naming is the peak of memory. The owner of the process may give back its free heap here.
+	void (*before_naming)(void);
+};
+
+struct tsym_loader {
+	struct tsym_loader_config config;
+	struct tsym_context *context;
+	struct tsym_module_table modules;
+	struct tsym_profile *profile;	 // that of `modules`
+	struct tsym_processes processes; // those of `config.maps`, or else the snapshot's
+	struct tsym_machine *machine;	 // of the input that is being read, or was read last
+	struct tsym_loader_state *state;
+};
+
+// Nothing outside this folder uses it.
 struct tsym_loader_state {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
@@ -17,7 +53,7 @@ struct tsym_loader_state {
 
 	struct tsym_context *own_context;
 	bool has_given_maps;
-	struct tsym_sample_chains chains;
+	struct tsym_sample_chains *chains; // NULL until a sample is named by itself
 
 	struct tsym_name_cache names;	 // of the profile's strings
 	TSYM_VECTOR(uint32_t) shown_ids; // by the ID in `names`: that of the result in the profile
@@ -27,31 +63,6 @@ struct tsym_loader_state {
 	TSYM_VECTOR(uint32_t) chosen_stack;
 };
 
-// Starts again from a machine without processes.
-TSYM_CHECK struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *loader);
-
-void tsym_resolver_destroy(struct tsym_resolver *resolver);
-// Call this when the machine is replaced, whose versions key the resolver's cache. Accepts NULL.
-void tsym_resolver_forget_images(struct tsym_resolver *resolver);
-// The halves of tsym_loader_resolve(). The first gives all but `stack.locations`. The second gives
-// the locations of all samples that were begun, one stack after the other.
-TSYM_CHECK struct tsym_error *tsym_loader_begin_resolving(struct tsym_loader *loader,
-							  const struct tsym_record *record,
-							  struct tsym_resolved_sample *ret);
-TSYM_CHECK struct tsym_error *tsym_loader_finish_resolving(struct tsym_loader *loader,
-							   const uint32_t **ret);
-// Whether finishing would wait for memory.
-bool tsym_loader_has_lookups(const struct tsym_loader *loader);
-
-// Names the locations that the profile's rows use.
-TSYM_CHECK struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader);
-
-// Names a location in merged functions after the one among `callees`, if that is sure.
-TSYM_CHECK struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t location,
-						      struct tsym_callees *callees);
-// Where a call site shows which of several merged functions ran, gives the named `stack` that one's
-// location. The result is valid until the next call.
-TSYM_CHECK struct tsym_error *tsym_loader_choose_merged(struct tsym_loader *loader,
-							struct tsym_stack *stack);
-// The same for the rows, which are named.
-TSYM_CHECK struct tsym_error *tsym_loader_choose_merged_in_rows(struct tsym_loader *loader);
+// As tsym_module_table_get(), once the input has shown all that the module's files are judged by.
+TSYM_CHECK struct tsym_error *tsym_loader_module(struct tsym_loader *loader, uint32_t module,
+						 struct tsym_module **ret);

@@ -1,7 +1,7 @@
 // Joins the unwinder to a loader.
 #pragma once
 
-#include "pipeline/trace/loader.h"
+#include "pipeline/trace/state.h"
 #include "unwind/unwinder.h"
 
 struct tsym_unwinder_config tsym_loader_unwinder_config(struct tsym_loader *loader);

@@ -3,8 +3,9 @@
 
 #include <pthread.h>
 
+#include "base/reporter.h"
 #include "symbols/snapshot/format.h"
-#include "symbols/snapshot/snapshot.h"
+#include "symbols/snapshot/layout.h"
 
 struct tsym_saved_file {
 	struct tsym_file_key key;

@@ -1,0 +1,15 @@
+// From inputs to records that the machine has followed.
+#pragma once
+
+#include "pipeline/trace/state.h"
+
+// Starts again from a machine without processes.
+TSYM_CHECK struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *loader);
+
+// Passes every record to `sink`, after `machine` has followed it. Each input starts from a machine
+// that has only the mappings of `processes`.
+TSYM_CHECK struct tsym_error *tsym_loader_read(struct tsym_loader *loader, struct tsym_paths inputs,
+					       struct tsym_sink sink);
+// Whether the selection by process, thread and time keeps this record.
+TSYM_CHECK struct tsym_error *tsym_loader_selects(struct tsym_loader *loader,
+						  const struct tsym_record *record, bool *ret);
