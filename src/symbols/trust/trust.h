@@ -1,5 +1,5 @@
 // The rule of trust: a file gives names only if something shows that it is the one that ran, and
-// nothing shows otherwise. docs/reference/names.md has the evidence that counts.
+// nothing shows otherwise. docs/reference/trust.md has the evidence that counts.
 #pragma once
 
 #include "symbols/file_store.h"
