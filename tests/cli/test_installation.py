@@ -102,8 +102,8 @@ def test_exports_are_the_header_and_none_has_gone(root):
     exported = set(re.findall(r" [^A] (\w+)@@?(\S+)", listing))
     assert exported == {(name, version) for version, names in RELEASED_SYMBOLS.items()
                         for name in names}
-    assert {name for name, _ in exported} == set(re.findall(r"(tsym_\w+)\(", HEADER.read_text())) - {
-        "tsym_sample_callback"}
+    declared = set(re.findall(r"(tsym_\w+)\(", HEADER.read_text())) - {"tsym_sample_callback"}
+    assert {name for name, _ in exported} == declared
 
 
 def test_library_has_no_globals_and_neither_prints_nor_exits(root):

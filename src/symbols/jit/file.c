@@ -185,10 +185,10 @@ struct tsym_error *tsym_jit_file_open(struct tsym_jit_file *source, struct tsym_
 	return NULL;
 }
 
-void tsym_jit_file_deinit(struct tsym_jit_file *source)
+void tsym_jit_file_deinit(struct tsym_jit_file *file)
 {
-	tsym_jit_code_destroy(source->code);
-	tsym_jit_code_destroy(source->passed_over);
-	tsym_intern_deinit(&source->files);
-	free(source->path);
+	tsym_jit_code_destroy(file->code);
+	tsym_jit_code_destroy(file->passed_over);
+	tsym_intern_deinit(&file->files);
+	free(file->path);
 }
