@@ -3,7 +3,11 @@ engine_sources = files(
   'analyze/diff.c',
   'analyze/expectation.c',
   'analyze/filter.c',
+  'analyze/gate.c',
   'analyze/health.c',
+  'analyze/line_shift.c',
+  'analyze/mean_profile.c',
+  'analyze/noise.c',
   'analyze/pattern.c',
   'analyze/process_order.c',
   'analyze/process_tree.c',
@@ -45,6 +49,7 @@ engine_sources = files(
   'codec/json.c',
   'codec/lines.c',
   'codec/maps_line.c',
+  'codec/markdown.c',
   'codec/message.c',
   'codec/pasted.c',
   'codec/protobuf.c',
@@ -322,6 +327,7 @@ cli_sources = files(
   'cli/remedies.c',
   'cli/replaceable.c',
   'cli/results.c',
+  'cli/sides.c',
   'cli/table_options.c',
 )
 

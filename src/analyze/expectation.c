@@ -42,7 +42,7 @@ static struct tsym_error *is_called(struct tsym_expectation *expectation, uint32
 		struct tsym_span text = tsym_profile_string(expectation->profile, name);
 		const char *wanted = expectation->functions[function];
 		expectation->scratch.size = 0;
-		tsym_put_stable_name(&expectation->scratch, text);
+		tsym_put_stable_name(&expectation->scratch, text, false);
 		TSYM_TRY(tsym_buffer_check(&expectation->scratch));
 		answer = tsym_span_is(text, wanted) ||
 			 tsym_span_is(tsym_buffer_span(&expectation->scratch), wanted);

@@ -80,6 +80,13 @@ struct tsym_error *tsym_short_paths_init(struct tsym_short_paths *paths,
 	return other ? add_files(paths, other, 1, &of_other) : NULL;
 }
 
+struct tsym_error *tsym_short_paths_add_peer(struct tsym_short_paths *paths,
+					     const struct tsym_profile *peer)
+{
+	TSYM_SCOPED(tsym_map) of_peer = { 0 };
+	return add_files(paths, peer, 0, &of_peer);
+}
+
 struct tsym_span tsym_short_path(const struct tsym_short_paths *paths, uint32_t file)
 {
 	const struct tsym_path_end *uses = paths->uses.items;

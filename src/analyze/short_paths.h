@@ -16,6 +16,9 @@ struct tsym_short_paths {
 TSYM_CHECK struct tsym_error *tsym_short_paths_init(struct tsym_short_paths *paths,
 						    const struct tsym_profile *profile,
 						    const struct tsym_profile *other);
+// Makes the paths the same as those of `peer`, which has the files of all runs on this side.
+TSYM_CHECK struct tsym_error *tsym_short_paths_add_peer(struct tsym_short_paths *paths,
+							const struct tsym_profile *peer);
 // `file` is that of one of the profile's lines.
 struct tsym_span tsym_short_path(const struct tsym_short_paths *paths, uint32_t file);
 void tsym_short_paths_deinit(struct tsym_short_paths *paths);

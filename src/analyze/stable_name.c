@@ -11,7 +11,7 @@ static const struct {
 	{ ".isra", true },	  { ".constprop", true }, { ".part", true },
 	{ ".lto_priv", true },	  { ".llvm", true },	  { ".__uniq", true },
 	{ ".specialized", true }, { ".clone", true },	  { ".localalias", false },
-	{ ".cold", false },
+	{ ".cold", false },	  { ".cfi", false },
 };
 
 static size_t trailing_hex_digits(struct tsym_span text)
@@ -74,11 +74,61 @@ static bool take_rust_hash(struct tsym_span *name, const char *opening, const ch
 	return true;
 }
 
-static bool take_unstable_suffix(struct tsym_span *name)
+static bool take_dotnet_tier(struct tsym_span *name)
 {
-	return take_clone_suffix(name) || take_clone_note(name, " [clone ", "]") ||
-	       take_clone_note(name, " (", ")") || take_rust_hash(name, "::h", "") ||
-	       take_rust_hash(name, "17h", "E");
+	static const char *const tiers[] = { ")[QuickJitted]",
+					     ")[MinOptJitted]",
+					     ")[Optimized]",
+					     ")[OptimizedTier1]",
+					     ")[OptimizedTier1OSR]",
+					     ")[InstrumentedTier]",
+					     ")[InstrumentedTierOptimized]",
+					     ")[PreJIT]" };
+	for (size_t i = 0; i < TSYM_COUNT_OF(tiers); i++) {
+		if (tsym_span_take_suffix(name, tiers[i])) {
+			name->size++;
+			return true;
+		}
+	}
+	return false;
+}
+
+// Older versions of V8 have other prefixes, and change them from tier to tier.
+static bool take_v8_tier(struct tsym_span *name)
+{
+	struct tsym_span rest = *name;
+	bool is_function = tsym_span_take_prefix(&rest, "JS:") ||
+			   tsym_span_take_prefix(&rest, "LazyCompile:") ||
+			   tsym_span_take_prefix(&rest, "Function:");
+	if (!is_function || rest.size == 0 || !rest.data[0] || !strchr("~^+*", rest.data[0]))
+		return false;
+	*name = tsym_span_skip(rest, 1);
+	tsym_span_take_prefix(name, "'"); // specialised for its context
+	return true;
+}
+
+static bool take_clone_mark(struct tsym_span *name)
+{
+	if (tsym_span_ends_with(*name, "]"))
+		return take_clone_note(name, " [clone ", "]") || take_dotnet_tier(name);
+	return take_clone_note(name, " (", ")") || take_clone_suffix(name);
+}
+
+// Takes the marks off the name, and appends what is to stand before it.
+static struct tsym_span take_clone_marks(struct tsym_buffer *out, struct tsym_span name)
+{
+	if (take_v8_tier(&name)) {
+		tsym_put_text(out, "JS:");
+		return name;
+	}
+	for (struct tsym_span rest = name; take_clone_mark(&rest) && rest.size;)
+		name = rest;
+	return name;
+}
+
+void tsym_put_without_clone_marks(struct tsym_buffer *out, struct tsym_span name)
+{
+	tsym_put_span(out, take_clone_marks(out, name));
 }
 
 // Rust's v0 names carry a hash after each crate: "core[9f3a5c0d21e4b678]::fmt::write".
@@ -97,9 +147,10 @@ static void put_without_crate_hashes(struct tsym_buffer *out, struct tsym_span n
 	tsym_put_span(out, name);
 }
 
-void tsym_put_stable_name(struct tsym_buffer *out, struct tsym_span name)
+void tsym_put_stable_name(struct tsym_buffer *out, struct tsym_span name, bool keeps_clones)
 {
-	for (struct tsym_span rest = name; take_unstable_suffix(&rest) && rest.size;)
-		name = rest;
-	put_without_crate_hashes(out, name);
+	name = keeps_clones ? name : take_clone_marks(out, name);
+	struct tsym_span rest = name;
+	bool has_hash = take_rust_hash(&rest, "::h", "") || take_rust_hash(&rest, "17h", "E");
+	put_without_crate_hashes(out, has_hash && rest.size ? rest : name);
 }

@@ -103,7 +103,7 @@ static void put_code_label(struct builder *builder, const struct tsym_location *
 		}
 	}
 	if (builder->view->options.match_builds && !location->miss)
-		tsym_put_stable_name(label, name);
+		tsym_put_stable_name(label, name, builder->view->options.keeps_clones);
 	else
 		tsym_put_span(label, name);
 
@@ -320,6 +320,8 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 	TSYM_SCOPED(builder) builder = { .view = view, .profile = profile };
 	if (options.lines)
 		TSYM_TRY(tsym_short_paths_init(&builder.paths, profile, options.compared_with));
+	if (options.lines && options.peer)
+		TSYM_TRY(tsym_short_paths_add_peer(&builder.paths, options.peer));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&builder.expansions, profile->locations.count));
 	TSYM_TRY_ALLOC(
 		TSYM_VECTOR_RESIZE(&builder.frame_of_name, tsym_intern_count(&profile->strings)));

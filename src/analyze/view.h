@@ -22,8 +22,10 @@ struct tsym_view_options {
 	bool lines;	   // labels end in " (app.c:40)", so each line is a frame of its own
 	bool modules;	   // labels begin with "libc.so.6`"
 	bool event_roots;  // even if only one event has samples
+	bool keeps_clones; // in spite of the next
 	bool match_builds; // names lose what changes from build to build, such as ".isra.0"
 	const struct tsym_profile *compared_with; // or NULL; labels tell its files apart too
+	const struct tsym_profile *peer; // or NULL; likewise, the mean that this run is part of
 };
 
 // Frames that differ in kind, module or file can share a label. Merge by `label` to show them.

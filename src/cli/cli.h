@@ -29,6 +29,8 @@ struct tsym_option {
 	const char **text;	      // the last value
 	struct tsym_setting *setting; // likewise
 	struct tsym_strings *list;    // every value
+
+	size_t *position; // if set, receives the number of operands before the option
 };
 
 struct tsym_option_group {

@@ -106,6 +106,10 @@ static struct tsym_error *parse_long(struct tsym_cli *cli, const char *text, str
 	const struct tsym_option *option = find_by_name(cli, name);
 	if (!option)
 		return unknown_option(cli, "--", name);
+	if (option->position && *option->flag)
+		return tsym_error_usage("--%s is given twice", option->name);
+	if (option->position)
+		*option->position = cli->operands.count;
 	return take_value(option, equals ? equals + 1 : NULL, rest);
 }
 

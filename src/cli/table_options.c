@@ -30,7 +30,9 @@ struct tsym_error *tsym_cli_table_choices(const struct tsym_output *output,
 	TSYM_TRY(tsym_setting_choice(given.sort, orders, &order));
 	choices->sort_by_total = order;
 
-	uint64_t limit = choices->terminal.width && !choices->json ? ROWS_ON_A_TERMINAL : 0;
+	uint64_t limit = choices->limit
+				 ?: choices->terminal.width && !choices->json ? ROWS_ON_A_TERMINAL
+									      : 0;
 	TSYM_TRY(tsym_setting_number(given.limit, 0, UINT32_MAX, &limit));
 	choices->limit = limit ? limit : SIZE_MAX;
 	return NULL;

@@ -14,6 +14,6 @@ struct tsym_table_choices {
 	struct tsym_terminal terminal;
 };
 
-// `sort_by_total` holds the default on entry.
+// On entry, `sort_by_total` holds the default, and so does `limit` unless it is 0.
 TSYM_CHECK struct tsym_error *tsym_cli_table_choices(const struct tsym_output *output,
 						     struct tsym_table_choices *choices);

@@ -37,7 +37,7 @@ def test_exit_status_says_whether_a_stack_holds_the_functions(arguments, status)
 def test_failure_names_what_is_missing_and_shows_the_nearest_stack():
     lines = run("check", "-", "main", "nope", "read", stdin=FOLDED, status=1).stdout.splitlines()
     assert lines[1:] == ["missing: nope", "the nearest stack, outermost first:",
-                         "    main", "    parse.isra.0", "    read"]
+                         "    main", "    parse", "    read"]
 
 
 def test_one_missing_function_does_not_hide_the_ordered_rest():

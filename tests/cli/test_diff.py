@@ -35,13 +35,14 @@ def test_a_caller_shows_its_growth_and_what_vanished_is_gone(files, tmp_path):
     assert run("diff", "before", "after", cwd=tmp_path).stdout == """\
 Before: 25 samples in before
 After:  60 samples in after
-Change: +35 (+140.0%)
+Change: +35 ±18 (+140.0%)
+Noise:  95% intervals from sampling alone, since each side has one run; ≈ is within them
 
-Self +/-  Total +/-        %  Total before  Total after  Function
-     +20        +20  +200.0%            10           30  a
-     +20        +20  +200.0%            10           30  b
-      -5         -5     gone             5            0  gone
-       0        +35  +140.0%            25           60  p
+Self +/-  Noise  Total +/-  Noise        %  Before  After  Function
+     +20    ±13        +20    ±13  +200.0%      10     30  a
+     +20    ±13        +20    ±13  +200.0%      10     30  b
+      -5   ±4.4         -5   ±4.4     gone       5      0  gone
+       0               +35    ±18  +140.0%      25     60  p
 """
 
 
@@ -75,10 +76,16 @@ def test_rounding_in_the_scale_is_no_change(files):
     ("_ZN3app3run17h0123456789abcdefE", "_ZN3app3run17hfedcba9876543210E"),
     ("core[9f3a5c0d21e4b678]::fmt::write", "core[1b2c3d4e5f60718]::fmt::write"),
 ])
-@pytest.mark.parametrize("style", ["--full-names", "--no-demangle"])
+@pytest.mark.parametrize("style", [[], ["--no-demangle"]])
 def test_names_match_across_builds(files, before, after, style):
-    result = changes(style, "--from", "folded", *files(f"{before} 1\n", f"{after} 3\n"))
+    result = changes(*style, "--from", "folded", *files(f"{before} 1\n", f"{after} 3\n"))
     assert list(result.values()) == [("changed", 2, 2)]
+
+
+def test_full_names_keep_clones_apart_and_still_drop_hashes(files):
+    paths = files("f.part.0 1\ng::h0123456789abcdef 1\n", "f 1\ng::hfedcba9876543210 1\n")
+    assert changes("--full-names", *paths) == {
+        "f.part.0": ("gone", -1, -1), "f": ("new", 1, 1), "g": ("same", 0, 0)}
 
 
 @pytest.mark.parametrize("before, after", [
@@ -112,9 +119,8 @@ def test_two_links_of_one_program_have_the_same_functions():
     ("a 7\nb 3\n", ["--normalize"], "a"),
 ])
 def test_fail_over(files, after, options, culprit):
-    done = run("diff", "--fail-over", "10%", *options, *files("a 50\nb 49\nrare 1\n", after),
-               status=1 if culprit else 0)
-    assert done.stdout.startswith("Before: 100 samples")
+    sides = [text.replace("\n", "000\n") for text in ("a 50\nb 49\nrare 1\n", after)]
+    done = run("diff", "--fail-over", "10%", *options, *files(*sides), status=1 if culprit else 0)
     assert f"{culprit} grew by" in done.stderr if culprit else done.stderr == ""
 
 
@@ -136,7 +142,8 @@ def test_folded_text_is_not_compared_with_time(files):
     assert "unlike units" in run("diff", *DEMO, files(AFTER)[0], status=2).stderr
 
 
-@pytest.mark.parametrize("operands", [["a"], ["a", "b", "c"], ["-", "-"]])
+@pytest.mark.parametrize("operands", [["a"], ["a", "b", "c"], ["-", "-"], ["a", "--vs"],
+                                      ["--vs", "a", "b"]])
 def test_wrong_operands_are_refused(operands):
     assert "BEFORE and AFTER" in run("diff", *operands, status=2).stderr
 
@@ -155,3 +162,41 @@ def test_self_costs_equal_those_of_difffolded():
         expected[stack.split(";")[-1].removesuffix("_[k]")] += int(after) - int(before)
     result = changes(folder / "before.txt", folder / "after.txt")
     assert {name: result[name][1] for name in expected} == expected
+
+
+def test_without_operands_the_last_two_recordings_are_compared(tmp_path):
+    (tmp_path / "perf.data.old").write_text(BEFORE)
+    (tmp_path / "perf.data").write_text(AFTER)
+    assert "25 samples in perf.data.old\nAfter:  60" in run("diff", cwd=tmp_path).stdout
+
+
+def test_focus_may_match_one_side_only(files):
+    before, after = files("main;old 500\n", "main;old 500\nmain;fresh 300\n")
+    assert changes("--focus", "fresh", before, after)["fresh"] == ("new", 300, 300)
+    assert changes("--focus", "fresh", after, before)["fresh"] == ("gone", -300, -300)
+    assert "from nothing" in run("diff", "--focus=fresh", "--fail-over=5", before, after,
+                                 status=1).stderr
+    assert "either side" in run("diff", "--focus", "absent", before, after, status=2).stderr
+
+
+def lines_profile(costs):
+    """Of {(function, line): samples}."""
+    names = {name: number for number, (name, _) in enumerate(costs, 1)}
+    return encode('sample_type { type: "samples" unit: "count" }' + "".join(
+        f'function {{ id: {number} name: "{name}" filename: "/a.c" }}'
+        for name, number in names.items()) + "".join(
+        f"location {{ id: {number} line {{ function_id: {names[name]} line: {line} }} }}"
+        f"sample {{ location_id: {number} value: {value} }}"
+        for number, ((name, line), value) in enumerate(costs.items(), 1)))
+
+
+def test_lines_follow_their_function_when_it_moves(files):
+    before = {("above", 3): 99, ("above", 6): 1, ("f", 10): 5, ("f", 11): 80, ("f", 12): 15,
+              ("g", 30): 7}
+    after = {("above", 3): 1, ("above", 6): 99, ("f", 11): 5, ("f", 12): 90, ("f", 13): 15,
+             ("f", 15): 2, ("g", 34): 7}
+    result = changes("--lines", *files(lines_profile(before), lines_profile(after)))
+    assert {name: change[:2] for name, change in result.items()} == {
+        "above (a.c:3)": ("changed", -98), "above (a.c:6)": ("changed", 98),
+        "f (a.c:11)": ("same", 0), "f (a.c:12)": ("changed", 10), "f (a.c:13)": ("same", 0),
+        "f (a.c:15)": ("new", 2), "g (a.c:34)": ("same", 0)}

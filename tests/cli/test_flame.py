@@ -218,10 +218,11 @@ def diff_svg(folder, *options, before=BEFORE, after=AFTER):
 
 
 def test_a_diff_shows_growth_and_what_is_gone(tmp_path):
-    drawn = {box.name: box for box in read_boxes(diff_svg(tmp_path))}
-    assert drawn["p"].caption == "45 → 60 samples, +15, +33.3%; self 0 → 0 samples"
-    assert drawn["gone"].caption == "5 → 0 samples, -5, gone; self 5 → 0 samples, -5, gone"
-    assert drawn["fresh"].caption.startswith("0 → 6 samples, +6, new")
+    sides = {"before": BEFORE.replace("\n", "00\n"), "after": AFTER.replace("\n", "00\n")}
+    drawn = {box.name: box for box in read_boxes(diff_svg(tmp_path, **sides))}
+    assert drawn["p"].caption == "4500 → 6000 samples, +1500, +33.3%; self 0 → 0 samples"
+    assert drawn["gone"].caption == "500 → 0 samples, -500, gone; self 500 → 0 samples, -500, gone"
+    assert drawn["fresh"].caption.startswith("0 → 600 samples, +600, new")
     assert drawn["gone"].width / drawn["p"].width == pytest.approx(5 / 105)
     assert {name for name, box in drawn.items() if "hatch" in box.fill} == {"gone", "fresh"}
 

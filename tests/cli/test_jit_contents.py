@@ -51,7 +51,7 @@ def test_a_jit_map_names_anonymous_code(tmp_path):
     write_map(tmp_path, f"{BASE + 0x100:x} 20 JS:*spin /my app/a.js:1:14\r\nnonsense\n"
                         f"{BASE:#x} 0x10 int java.lang.String.hashCode()")
     named = Named(jit_trace(tmp_path, [0x11F, 0, 0x120]), "--sysroot", tmp_path)
-    assert named.functions[:2] == ["JS:*spin /my app/a.js:1:14", "int java.lang.String.hashCode()"]
+    assert named.functions[:2] == ["JS:spin /my app/a.js:1:14", "int java.lang.String.hashCode()"]
     assert named.diagnosis()["reason"] == "no-symbol" and "line 2" in named.warnings
 
 
@@ -154,7 +154,7 @@ def test_v8s_offsets_into_bytecode_give_no_lines(tmp_path):
     dump.load(BASE, 0x80, "JS:^f")
     data = started(dump.write(tmp_path / "jit-1.dump"))
     data.sample(PID, user=[BASE], time=START + MS)
-    assert leaves(tmp_path, data, "--lines") == {"JS:^f": 1}
+    assert leaves(tmp_path, data, "--lines") == {"JS:f": 1}
 
 
 def test_a_child_has_its_own_code_first_and_then_what_it_inherited(tmp_path):
@@ -192,7 +192,7 @@ def test_the_map_names_a_mapped_file_that_is_not_elf(tmp_path, name):
         data.mmap(pid, start, 0x1000, "/" + name, offset=0x2000)
         data.sample(pid, user=[start + 0x18])
     data.sample(PID, user=[BASE + 0x20])
-    assert set(leaves(tmp_path, data)) == {
+    assert set(leaves(tmp_path, data, "--full-names")) == {
         f"void Main{PID}()[PreJIT]", f"void Main{PID + 1}()[PreJIT]", f"{name}+0x2020"}
 
 

@@ -211,8 +211,8 @@ def test_a_diff(browser, tmp_path):
         assert read_table(page, "#functions")[:3] == [
             ["+20 +200.0%", "+20 +200.0%", "10", "30", "a"],
             ["−6 −60.0%", "−6 −60.0%", "10", "4", "b"], ["+6 new", "+6 new", "0", "6", "fresh"]]
-        grew, shrank = colour_at(page, 0.3, 2), colour_at(page, 0.48, 2)
-        assert grew[0] > grew[2] and shrank[0] < shrank[2]
+        grew, noise, gone = (colour_at(page, x, 2) for x in (0.3, 0.48, 62 / 105))
+        assert grew[0] > grew[2] + 50 and abs(noise[0] - noise[2]) < 10 and gone[0] < gone[2]
         page.click("#widths [value=after]")
         assert hover(page, 0.49, 2)["name"] == "a"
         assert matched(page, "^a$") == "22.22% → 50.00%"

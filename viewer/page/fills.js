@@ -4,12 +4,14 @@
 /** @typedef {{ colour: string, hatched: boolean }} Fill */
 
 /**
- * The legend of a comparison runs from "gone", through the bounds, to "new".
+ * The legend of a comparison runs from "gone", through the bounds, to "new". Noise looks as "same".
  * @param {Profile} profile
  * @param {{ value: number, before: number }} amount
+ * @param {number} frame
  * @returns {Fill}
  */
-export function fillOfChange({ legend, comparison }, { value, before }) {
+export function fillOfChange({ legend, comparison, frames }, { value, before }, frame) {
+  if (frames[frame].noise) return legend[(legend.length - 1) / 2];
   if (value === 0) return legend[0];
   if (before === 0) return legend[legend.length - 1];
   const passed = comparison?.bounds.filter((bound) => value / before > bound) ?? [];

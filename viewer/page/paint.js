@@ -156,7 +156,7 @@ export class Painter {
     if (search) return search.frames[node.frame] ? this.theme.match : this.theme.plain;
 
     const { colour, hatched } = profile.comparison
-      ? fillOfChange(profile, node)
+      ? fillOfChange(profile, node, node.frame)
       : fillOfFrame(profile, node.frame);
     if (!hatched) return colour;
     if (!this.#hatches.has(colour))

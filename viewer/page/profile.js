@@ -23,7 +23,7 @@ import { decodeStacks } from "../common/stacks.js";
  * @property {Swatch[]} legend
  * @property {EventType[]} events
  * @property {{ name: string, tid: number }[]} threads
- * @property {{ name: string, kind: string, colour: string }[]} frames Sorted by name.
+ * @property {{ name: string, kind: string, colour: string, noise?: true }[]} frames Sorted by name.
  * @property {string[]} texts Modules and files.
  * @property {[frame: number, module: number, file: number, line: number][]} places
  * @property {string} stacks Of places, outermost first.

@@ -102,7 +102,7 @@ export class FunctionTable {
     const { profile } = this;
     const name = profile.names[entry.id];
     const fill = profile.comparison
-      ? fillOfChange(profile, entry.total)
+      ? fillOfChange(profile, entry.total, entry.id)
       : fillOfFrame(profile, entry.id);
     const properties = {
       className: entry.id === this.#selected ? "selected" : "",

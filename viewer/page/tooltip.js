@@ -47,7 +47,8 @@ function figures(tree, node, { self, count }, event) {
   const { profile, root } = tree;
   const amounts = Object.entries({ Total: node, Self: self });
   if (profile.comparison) {
-    return [["", "Before", "After", "Change", ""]].concat(
+    const mark = node.parent && profile.frames[node.frame].noise ? "within noise" : "";
+    return [["", "Before", "After", "Change", mark]].concat(
       amounts.map(([label, amount]) => [
         label,
         quantity(amount.before, event),

@@ -124,6 +124,8 @@ static struct tsym_error *check_something_is_left(const struct tsym_loader *load
 	}
 	if (loader->profile->rows.count)
 		return tsym_error_input("no samples with a weight above zero");
+	if (loader->config.may_be_empty)
+		return NULL;
 	return tsym_error_input("no samples pass %s and %s",
 				tsym_choice_name(loader->config.reporter, TSYM_CHOICE_FOCUS),
 				tsym_choice_name(loader->config.reporter, TSYM_CHOICE_IGNORE));
@@ -165,6 +167,8 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	release_reading_tables(collector);
 	TSYM_TRY(tsym_loader_name_rows(loader));
 	TSYM_TRY(tsym_loader_choose_merged_in_rows(loader));
+	loader->first_event =
+		loader->profile->rows.count ? loader->profile->rows.items[0].key.event : 0;
 	TSYM_TRY(tsym_filter_apply(filter));
 	return check_something_is_left(loader);
 }

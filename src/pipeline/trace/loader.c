@@ -40,6 +40,7 @@ void tsym_loader_destroy(struct tsym_loader *loader)
 		tsym_jit_frames_destroy(state->jit_frames);
 		tsym_name_cache_deinit(&state->names);
 		TSYM_VECTOR_DEINIT(&state->shown_ids);
+		TSYM_VECTOR_DEINIT(&state->originals);
 		tsym_map_deinit(&state->chosen_by_call);
 		tsym_map_deinit(&state->chosen_by_name);
 		TSYM_VECTOR_DEINIT(&state->chosen_stack);

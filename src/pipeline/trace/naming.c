@@ -1,4 +1,5 @@
 #include "pipeline/trace/naming.h"
+#include "analyze/stable_name.h"
 #include "pipeline/batch.h"
 #include "pipeline/trace/jit_frames.h"
 
@@ -212,6 +213,37 @@ static bool is_demangled_here(const struct tsym_location *location)
 	return flags == TSYM_LOCATION_RAW && location->miss == TSYM_MISS_NONE;
 }
 
+static struct tsym_error *find_original(struct tsym_loader *loader, uint32_t name, uint32_t *ret)
+{
+	TSYM_SCOPED(tsym_buffer) plain = { 0 };
+	struct tsym_span text = tsym_profile_string(loader->profile, name);
+	tsym_put_without_clone_marks(&plain, text);
+	TSYM_TRY(tsym_buffer_check(&plain));
+	*ret = name;
+	return plain.size == text.size
+		       ? NULL
+		       : tsym_profile_add_string(loader->profile, tsym_buffer_span(&plain), ret);
+}
+
+// Gives a compiler's clones, and a JIT's tiers, the name of their function.
+static struct tsym_error *merge_clones(struct tsym_loader *loader,
+				       const struct tsym_location *location)
+{
+	__auto_type originals = &loader->state->originals;
+	if (!loader->config.merges_clones || !(location->flags & TSYM_LOCATION_RAW) ||
+	    location->miss)
+		return NULL;
+	for (uint32_t i = 0; i < location->line_count; i++) {
+		uint32_t *name = &loader->profile->lines.items[location->first_line + i].name;
+		if (*name >= originals->count)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(originals, *name + 1));
+		if (originals->items[*name] == TSYM_EMPTY_STRING)
+			TSYM_TRY(find_original(loader, *name, &originals->items[*name]));
+		*name = originals->items[*name];
+	}
+	return NULL;
+}
+
 // Sets the shown names of these distinct locations from their raw ones.
 static struct tsym_error *demangle(struct tsym_loader *loader, const uint32_t *ids, size_t count)
 {
@@ -234,6 +266,7 @@ static struct tsym_error *demangle(struct tsym_loader *loader, const uint32_t *i
 		for (uint32_t j = 0; is_demangled_here(location) && j < location->line_count; j++)
 			TSYM_TRY(
 				take_name(loader, &profile->lines.items[location->first_line + j]));
+		TSYM_TRY(merge_clones(loader, location));
 		location->flags &= ~TSYM_LOCATION_RAW;
 	}
 	return NULL;

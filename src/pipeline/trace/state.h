@@ -19,11 +19,13 @@ struct tsym_loader_config {
 	struct tsym_selection selection;
 	struct tsym_filter_config filter;
 	bool keep_timeline;
+	bool may_be_empty; // it is no error if the filter leaves no samples
 
 	bool no_inline;
 	bool ignores_merging; // merged functions have the name of one of them, as in other tools
 	bool lines;	      // look up files and lines, which costs time
 	bool keeps_symbols;   // look up columns too, and fill in the profile's `symbols`
+	bool merges_clones;   // "f.part.0" and "JS:*f" are shown as "f" and "JS:f"
 	enum tsym_name_style name_style;
 
 	const struct tsym_reporter *reporter;
@@ -38,6 +40,7 @@ struct tsym_loader {
 	struct tsym_profile *profile;	 // that of `modules`
 	struct tsym_processes processes; // those of `config.maps`, or else the snapshot's
 	struct tsym_machine *machine;	 // of the input that is being read, or was read last
+	uint32_t first_event; // after loading: of the samples that were chosen, before the filter
 	struct tsym_loader_state *state;
 };
 
@@ -58,7 +61,8 @@ struct tsym_loader_state {
 	struct tsym_name_cache names;	 // of the profile's strings
 	TSYM_VECTOR(uint32_t) shown_ids; // by the ID in `names`: that of the result in the profile
 
-	bool has_merged; // some location is shared by several functions
+	TSYM_VECTOR(uint32_t) originals; // by string: the same name without the marks of a clone
+	bool has_merged;		 // some location is shared by several functions
 	struct tsym_map chosen_by_call, chosen_by_name; // the locations of single ones
 	TSYM_VECTOR(uint32_t) chosen_stack;
 };

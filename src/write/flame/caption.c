@@ -72,6 +72,8 @@ static void put_circumstances(struct tsym_buffer *out, const struct tsym_graph *
 	enum tsym_view_kind kind = graph->frames.items[box->frame].kind;
 	if (kind > TSYM_VIEW_USER && !tsym_graph_compares(graph))
 		tsym_put_format(out, "; %s", tsym_view_kind_key(kind));
+	if (graph->frames.items[box->frame].is_noise)
+		tsym_put_text(out, "; within noise");
 	if (!graph->has_times)
 		return;
 

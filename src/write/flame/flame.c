@@ -59,11 +59,13 @@ static double normalizing_factor(const struct tsym_comparison *comparison)
 }
 
 struct tsym_error *tsym_write_comparison_graph(struct tsym_buffer *out,
-					       const struct tsym_comparison *comparison,
+					       const struct tsym_diff *diff,
 					       const struct tsym_graph_plan *plan)
 {
 	TSYM_SCOPED(tsym_graph) graph;
 	tsym_graph_init(&graph, plan);
+	graph.diff = diff;
+	const struct tsym_comparison *comparison = diff->comparison;
 	tsym_graph_add_side(&graph, comparison->before, "before", comparison->scale);
 	tsym_graph_add_side(&graph, comparison->after, "after", 1);
 
@@ -76,5 +78,8 @@ struct tsym_error *tsym_write_comparison_graph(struct tsym_buffer *out,
 				normalizing_factor(comparison));
 	else
 		tsym_put_text(&graph.note, "not normalized");
+	tsym_put_text(&graph.note, comparison->before_runs.count + comparison->after_runs.count > 2
+					   ? "; grey is within the noise between runs"
+					   : "; grey is within sampling noise");
 	return write_graph(out, &graph);
 }

@@ -1,7 +1,7 @@
 // Flame graphs, as an SVG picture or as a page with the viewer.
 #pragma once
 
-#include "analyze/comparison.h"
+#include "analyze/diff.h"
 #include "base/buffer.h"
 #include "base/pool.h"
 
@@ -28,6 +28,7 @@ TSYM_CHECK struct tsym_error *tsym_write_graph(struct tsym_buffer *out,
 					       const struct tsym_view *view, const char *input_name,
 					       const struct tsym_graph_plan *plan);
 // A frame is as wide as its costs before and after together, and has the colour of its change.
+// It is grey if its function stayed within noise.
 TSYM_CHECK struct tsym_error *tsym_write_comparison_graph(struct tsym_buffer *out,
-							  const struct tsym_comparison *comparison,
+							  const struct tsym_diff *diff,
 							  const struct tsym_graph_plan *plan);

@@ -53,7 +53,9 @@ static struct tsym_error *merge_frames(struct tsym_graph *graph)
 		for (size_t i = 0; i < side->view->frames.count; i++) {
 			const struct tsym_view_frame *frame = &side->view->frames.items[i];
 			struct candidate candidate = {
-				{ tsym_view_label(side->view, frame->label), frame->kind },
+				{ tsym_view_label(side->view, frame->label), frame->kind,
+				  graph->diff && tsym_diff_frame_is_noise(graph->diff, side->view,
+									  frame) },
 				&side->frame_of.items[i],
 			};
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&candidates, candidate));

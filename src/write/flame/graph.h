@@ -31,6 +31,7 @@ struct tsym_graph_panel {
 struct tsym_graph_frame {
 	struct tsym_span name; // printable
 	enum tsym_view_kind kind;
+	bool is_noise; // in a comparison
 };
 
 struct tsym_graph_stack {
@@ -52,6 +53,7 @@ struct tsym_graph {
 	const struct tsym_graph_plan *plan;
 	struct tsym_graph_side sides[TSYM_MOST_SIDES];
 	size_t side_count;
+	const struct tsym_diff *diff;	// of a comparison
 	struct tsym_buffer title, note; // write them before the graph is built
 	bool is_reversed;		// stacks have their innermost frame at the root
 

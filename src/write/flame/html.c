@@ -123,6 +123,8 @@ static void put_frames(struct tsym_json *json, const struct tsym_graph *graph)
 		tsym_json_span(json, "name", frame->name);
 		tsym_json_string(json, "kind", tsym_view_kind_key(frame->kind));
 		put_colour(json, tsym_fill_of_frame(frame));
+		if (frame->is_noise)
+			tsym_json_bool(json, "noise", true);
 		tsym_json_end_object(json);
 	}
 	tsym_json_end_array(json);

@@ -106,6 +106,9 @@ static void put_heading(struct picture *picture)
 static struct tsym_fill fill_of_box(const struct tsym_graph *graph, const struct tsym_box *box)
 {
 	static const struct tsym_graph_frame root = { .kind = TSYM_VIEW_EVENT };
+	if (graph->diff && (box->depth ? graph->frames.items[box->frame].is_noise
+				       : tsym_is_noise(graph->diff->whole)))
+		return tsym_fill_of_change(1, 1);
 	if (tsym_graph_compares(graph))
 		return tsym_fill_of_change((double)box->total[TSYM_BEFORE] *
 						   graph->sides[TSYM_BEFORE].scale,
