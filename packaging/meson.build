@@ -13,7 +13,7 @@ install_man('man/libtracesym.3')
 if not meson.is_cross_build()
   pages = ['tracesym.1']
   foreach command : [
-    'addr', 'cache', 'check', 'compat', 'diff', 'doctor', 'dump', 'export', 'flame', 'fold',
+    'addr', 'annotate', 'cache', 'check', 'compat', 'diff', 'doctor', 'dump', 'export', 'flame', 'fold',
     'image', 'ps', 'snapshot', 'top',
   ]
     pages += 'tracesym-@0@.1'.format(command)

@@ -8,7 +8,7 @@
 
 // What tells frames apart. It has no padding.
 struct frame_key {
-	uint32_t label, module, file;
+	uint32_t label, module, file, line;
 	uint16_t kind, flags;
 };
 
@@ -67,7 +67,9 @@ static struct tsym_error *add_frame(struct builder *builder, struct tsym_view_fr
 		tsym_intern_add(&view->labels, tsym_buffer_span(&builder->label), &frame.label));
 	builder->label.size = 0;
 
-	struct frame_key key = { frame.label, frame.module, frame.file, frame.kind, frame.flags };
+	uint32_t line = view->options.by_line ? frame.line : 0;
+	struct frame_key key = { frame.label, frame.module, frame.file,
+				 line,	      frame.kind,   frame.flags };
 	TSYM_TRY_ALLOC(tsym_intern_add(&builder->frame_keys, TSYM_BYTES_OF(key), ret));
 	if (*ret == view->frames.count)
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&view->frames, frame));
@@ -120,7 +122,8 @@ static bool is_same_frame(const struct tsym_view *view, const struct tsym_view_f
 			  const struct tsym_view_frame *b)
 {
 	return a->module == b->module && a->file == b->file && a->kind == b->kind &&
-	       a->flags == b->flags && !view->options.lines;
+	       a->flags == b->flags && !view->options.lines &&
+	       (!view->options.by_line || a->line == b->line);
 }
 
 // A function has many locations, and its label is made for the first of them only.

@@ -20,6 +20,7 @@ enum tsym_view_kind {
 
 struct tsym_view_options {
 	bool lines;	   // labels end in " (app.c:40)", so each line is a frame of its own
+	bool by_line;	   // each line is a frame of its own, whatever its label
 	bool modules;	   // labels begin with "libc.so.6`"
 	bool event_roots;  // even if only one event has samples
 	bool keeps_clones; // in spite of the next

@@ -122,6 +122,19 @@ static inline struct tsym_span tsym_span_take_until(struct tsym_span *span, char
 	return field;
 }
 
+// Removes and returns a line, which ends in LF, CRLF or CR, as compilers count them.
+static inline struct tsym_span tsym_span_take_line(struct tsym_span *span)
+{
+	size_t size = 0;
+	while (size < span->size && span->data[size] != '\n' && span->data[size] != '\r')
+		size++;
+	struct tsym_span line = tsym_span_head(*span, size);
+	*span = tsym_span_skip(*span, size);
+	tsym_span_take_prefix(span, "\r");
+	tsym_span_take_prefix(span, "\n");
+	return line;
+}
+
 // The first place that holds `text`, or NULL.
 static inline const char *tsym_span_find(struct tsym_span span, const char *text)
 {

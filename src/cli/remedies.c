@@ -43,6 +43,13 @@ static const char *const wordings[] = {
 	[TSYM_REMEDY_ADD_SYMBOL] =
 		"give the code a symbol: in assembly, a label with .type and .size",
 
+	[TSYM_REMEDY_SUPPLY_SOURCE] =
+		"pass --source-map OLD=NEW with the sources that were built, or --debuginfod",
+	[TSYM_REMEDY_NAME_SOURCE_FOLDER] =
+		"if it is part of the program, pass --source-dir with its folder",
+	[TSYM_REMEDY_VOUCH_FOR_SOURCE] =
+		"if it is what was built, as in a fresh checkout, pass --source-unchanged",
+
 	[TSYM_REMEDY_SUPPLY_KALLSYMS] =
 		"pass --kallsyms FILE with a copy of /proc/kallsyms from the recorded boot",
 	[TSYM_REMEDY_SUPPLY_FULLER_KALLSYMS] =

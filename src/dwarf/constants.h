@@ -150,7 +150,7 @@ enum {
 
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address = 2, DW_LNE_set_discriminator = 4 };
 
-enum { DW_LNCT_path = 1, DW_LNCT_directory_index = 2 };
+enum { DW_LNCT_path = 1, DW_LNCT_directory_index = 2, DW_LNCT_MD5 = 5 };
 
 // Columns of a package's index. The last means something else before DWARF 5.
 enum { DW_SECT_INFO = 1, DW_SECT_ABBREV = 3, DW_SECT_STR_OFFSETS = 6, DW_SECT_RNGLISTS = 8 };

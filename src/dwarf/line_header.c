@@ -32,6 +32,9 @@ static void read_field(struct tsym_cursor *cur, const struct tsym_unit *unit, st
 	uint64_t value = tsym_form_read(cur, field.form);
 	if (field.content == DW_LNCT_directory_index)
 		entry->directory = value;
+	else if (field.content == DW_LNCT_MD5 && field.form.storage == TSYM_MD5_SIZE &&
+		 !cur->failed)
+		entry->md5 = cur->data + cur->pos - TSYM_MD5_SIZE;
 	else if (field.content == DW_LNCT_path && field.form.kind == TSYM_VALUE_INLINE_STRING)
 		entry->name = (const char *)cur->data + value;
 	else if (field.content == DW_LNCT_path)
@@ -117,6 +120,17 @@ void tsym_put_path_part(struct tsym_buffer *path, const char *part)
 	tsym_put_text(path, part);
 }
 
+void tsym_put_line_file(struct tsym_buffer *path, const struct tsym_line_header *header,
+			const struct tsym_line_file *file)
+{
+	// In DWARF 5, directory 0 is the build directory itself.
+	if (header->format.version < 5 || file->directory != 0)
+		tsym_put_path_part(path, header->build_directory);
+	if (file->directory < header->directories.count)
+		tsym_put_path_part(path, header->directories.items[file->directory].name);
+	tsym_put_path_part(path, file->name);
+}
+
 struct tsym_error *tsym_line_header_path(struct tsym_line_header *header, uint64_t file,
 					 struct tsym_unit_strings *strings, uint32_t *ret)
 {
@@ -126,13 +140,7 @@ struct tsym_error *tsym_line_header_path(struct tsym_line_header *header, uint64
 	}
 	struct tsym_line_file *entry = &header->files.items[file];
 	if (entry->path == TSYM_NO_ID) {
-		// In DWARF 5, directory 0 is the build directory itself.
-		if (header->format.version < 5 || entry->directory != 0)
-			tsym_put_path_part(&strings->draft, header->build_directory);
-		if (entry->directory < header->directories.count)
-			tsym_put_path_part(&strings->draft,
-					   header->directories.items[entry->directory].name);
-		tsym_put_path_part(&strings->draft, entry->name);
+		tsym_put_line_file(&strings->draft, header, entry);
 		TSYM_TRY(tsym_unit_strings_add_draft(strings, &entry->path));
 	}
 	*ret = entry->path;

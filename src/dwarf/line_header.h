@@ -4,8 +4,11 @@
 #include "dwarf/unit.h"
 #include "dwarf/unit_strings.h"
 
+#define TSYM_MD5_SIZE 16
+
 struct tsym_line_file {
-	const char *name; // may be NULL
+	const uint8_t *md5; // of its contents; may be NULL
+	const char *name;   // may be NULL
 	uint64_t directory;
 	uint32_t path; // a local string ID, or TSYM_NO_ID until it is asked for
 };
@@ -35,6 +38,9 @@ TSYM_CHECK struct tsym_error *tsym_line_header_read(struct tsym_line_header *hea
 TSYM_CHECK struct tsym_error *tsym_line_header_path(struct tsym_line_header *header, uint64_t file,
 						    struct tsym_unit_strings *strings,
 						    uint32_t *ret);
+// The same, into an empty buffer.
+void tsym_put_line_file(struct tsym_buffer *path, const struct tsym_line_header *header,
+			const struct tsym_line_file *file);
 void tsym_line_header_clear(struct tsym_line_header *header);
 void tsym_line_header_deinit(struct tsym_line_header *header);
 

@@ -13,6 +13,7 @@ enum tsym_file_role {
 	TSYM_FILE_KALLSYMS, // text in the form of /proc/kallsyms
 	TSYM_FILE_JIT_MAP,  // perf-PID.map
 	TSYM_FILE_JIT_DUMP,
+	TSYM_FILE_SOURCE, // never in a store
 };
 
 // A key comes from the trace and from files found earlier, never from the machine at hand.

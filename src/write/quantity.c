@@ -1,5 +1,6 @@
 #include "write/quantity.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "codec/text.h"
@@ -77,6 +78,27 @@ void tsym_put_quantity_and_unit(struct tsym_buffer *out, double value, const cha
 		tsym_put_char(out, ' ');
 		tsym_put_printable(out, tsym_span_of(unit));
 	}
+}
+
+void tsym_put_event_total(struct tsym_buffer *out, const struct tsym_event *event, uint64_t weight,
+			  uint64_t count)
+{
+	if (strcmp(event->name, event->unit) != 0) {
+		tsym_put_printable(out, tsym_span_of(event->name));
+		tsym_put_text(out, ": ");
+	}
+	tsym_put_quantity_and_unit(out, tsym_event_value(event, (double)weight), event->unit);
+	if (*event->unit && count != weight)
+		tsym_put_format(out, " in %" PRIu64 " sample%s", count, count == 1 ? "" : "s");
+}
+
+void tsym_put_moment(struct tsym_buffer *out, int64_t nanoseconds)
+{
+	int64_t microseconds = nanoseconds / 1000;
+	bool in_seconds = imaxabs(microseconds) >= 1000000;
+	int decimals = in_seconds ? (microseconds % 1000 ? 6 : 3) : (microseconds % 10 ? 3 : 2);
+	tsym_put_format(out, "%.*f %s", decimals, (double)microseconds / (in_seconds ? 1e6 : 1e3),
+			in_seconds ? "s" : "ms");
 }
 
 double tsym_event_value(const struct tsym_event *event, double weight)

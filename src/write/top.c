@@ -1,7 +1,5 @@
 #include "write/top.h"
 
-#include <inttypes.h>
-
 #include "analyze/health.h"
 #include "codec/text.h"
 #include "write/json_parts.h"
@@ -60,17 +58,7 @@ static void put_weight_and_share(struct tsym_buffer *out, const struct tsym_top 
 
 static void put_heading(struct tsym_buffer *out, const struct tsym_top *top)
 {
-	const struct tsym_event *event = event_of(top);
-	double whole = tsym_event_value(event, (double)top->whole.weight);
-	if (strcmp(event->name, event->unit) != 0) {
-		tsym_put_printable(out, tsym_span_of(event->name));
-		tsym_put_text(out, ": ");
-	}
-	tsym_put_quantity_and_unit(out, whole, event->unit);
-	if (*event->unit && top->whole.count != top->whole.weight)
-		tsym_put_format(out, " in %" PRIu64 " sample%s", top->whole.count,
-				top->whole.count == 1 ? "" : "s");
-
+	tsym_put_event_total(out, event_of(top), top->whole.weight, top->whole.count);
 	if (top->request.relation != TSYM_RELATION_NONE) {
 		bool callers = top->request.relation == TSYM_RELATION_CALLERS;
 		tsym_put_text(out, callers ? "\nCallers of " : "\nCallees of ");

@@ -2,6 +2,8 @@
 
 import contextlib
 import http.server
+import os
+import re
 import socket
 import subprocess
 import threading
@@ -10,9 +12,10 @@ import urllib.request
 
 import pytest
 
-from support import PROGRAMS, need_tools, tool
+from support import PROGRAMS, need_tools, run, tool
 from support.modules import BASE, PID, Named, build_work, detach, with_samples
 from support.perfdata import PerfData
+from support.source import build, record
 
 
 def environment(port, tmp_path, **more):
@@ -73,6 +76,17 @@ def test_a_binary_and_its_debug_file_are_fetched_and_then_cached(tmp_path):
         named = Named(trace, "--debuginfod", env=env)
         assert (named.functions, named.warnings) == (["original_work"], "")
     assert Named(trace, env=env).functions == ["original_work"]
+
+
+def test_a_source_file_is_fetched(tmp_path):
+    source, program = build(tmp_path / "served")
+    trace = record(program, tmp_path / "perf.data")
+    build_id = re.search(r"Build ID: (\w+)", tool("readelf", "-n", program))[1]
+    os.utime(source, (2**32, 2**32))  # so that only the server's word admits it
+    with serving(tmp_path / "served", build_id) as port:
+        env = environment(port, tmp_path)
+        assert "sink = 0x2222" not in run("annotate", trace, env=env).stdout
+        assert "sink = 0x2222" in run("annotate", trace, "--debuginfod", env=env).stdout
 
 
 @pytest.fixture
@@ -141,9 +155,9 @@ def test_a_negative_timeout_outlasts_the_default(missing_files, tmp_path):
 
 
 def test_a_dummy_library_is_reported(missing_files, silent_server, tmp_path):
-    names = "begin end find_executable find_debuginfo set_progressfn set_user_data".split()
+    names = "begin end find_executable find_debuginfo find_source set_progressfn set_user_data"
     tool("gcc", "-shared", "-xc", "-", "-o", tmp_path / "libdebuginfod.so.1",
-         input="".join(f"void *debuginfod_{name}(void) {{ return 0; }}" for name in names))
+         input="".join(f"void *debuginfod_{name}(void) {{ return 0; }}" for name in names.split()))
     env = environment(silent_server.getsockname()[1], tmp_path, LD_LIBRARY_PATH=tmp_path)
     assert "is a dummy" in Named(missing_files, "--debuginfod", env=env).warnings
 

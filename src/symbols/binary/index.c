@@ -202,6 +202,11 @@ bool tsym_index_share(struct tsym_index *index, const struct tsym_objfile *binar
 	return true;
 }
 
+const struct tsym_objfile *tsym_index_described_file(const struct tsym_index *index)
+{
+	return index->debug ?: index->binary;
+}
+
 // `*last` is the string before, which neighbouring addresses mostly share, and its copy.
 static bool keep_string(struct tsym_names *names, const char **text, const char *last[2])
 {

@@ -24,6 +24,9 @@ void tsym_index_forget_input(struct tsym_index *index, const struct tsym_provena
 bool tsym_index_share(struct tsym_index *index, const struct tsym_objfile *binary,
 		      const struct tsym_objfile *debug);
 
+// The debug file, or else the binary.
+const struct tsym_objfile *tsym_index_described_file(const struct tsym_index *index);
+
 // Takes linked addresses, and replaces the contents of `names`.
 TSYM_CHECK struct tsym_error *tsym_index_name(struct tsym_index *index,
 					      const struct tsym_name_request *request,

@@ -17,6 +17,7 @@ struct tsym_debuginfod_session {
 	debuginfod_client *client;
 	__typeof__(debuginfod_end) *end;
 	__typeof__(debuginfod_find_executable) *find_executable, *find_debuginfo;
+	__typeof__(debuginfod_find_source) *find_source;
 	__typeof__(debuginfod_set_user_data) *set_user_data;
 };
 
@@ -76,9 +77,10 @@ static struct tsym_error *start_session(struct tsym_debuginfod_session **ret)
 	session->end = dlsym(library, "debuginfod_end");
 	session->find_executable = dlsym(library, "debuginfod_find_executable");
 	session->find_debuginfo = dlsym(library, "debuginfod_find_debuginfo");
+	session->find_source = dlsym(library, "debuginfod_find_source");
 	session->set_user_data = dlsym(library, "debuginfod_set_user_data");
 	if (!begin || !session->set_user_data || !watch || !session->end ||
-	    !session->find_executable || !session->find_debuginfo)
+	    !session->find_executable || !session->find_debuginfo || !session->find_source)
 		return tsym_error_usage(LIBRARY_NAME " is too old");
 
 	errno = 0;
@@ -137,7 +139,8 @@ static struct tsym_error *explain_failure(struct tsym_debuginfod *debuginfod,
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	if (download->was_cancelled) {
-		TSYM_TRY(forget_miss(key));
+		if (key->role != TSYM_FILE_SOURCE)
+			TSYM_TRY(forget_miss(key));
 		return tsym_error_input("%s: timed out after %ju s (set %s to wait longer)", urls,
 					(uintmax_t)download->patience, DEBUGINFOD_TIMEOUT_ENV_VAR);
 	}
@@ -152,14 +155,25 @@ static struct tsym_error *explain_failure(struct tsym_debuginfod *debuginfod,
 	return tsym_error_system(ENOENT, "%s: within DEBUGINFOD_MAXSIZE", urls);
 }
 
+// Returns a descriptor, or a negated errno value.
+static int ask(const struct tsym_debuginfod_session *session, const struct tsym_file_key *key,
+	       char **ret)
+{
+	const struct tsym_build_id *id = &key->build_id;
+	if (key->role == TSYM_FILE_SOURCE)
+		return session->find_source(session->client, id->bytes, id->size, key->name, ret);
+	if (key->role == TSYM_FILE_BINARY)
+		return session->find_executable(session->client, id->bytes, id->size, ret);
+	return session->find_debuginfo(session->client, id->bytes, id->size, ret);
+}
+
 static struct tsym_error *download_file(struct tsym_debuginfod *debuginfod,
 					const struct tsym_file_key *key, char **ret)
 {
 	struct tsym_debuginfod_session *session = debuginfod->session;
-	bool is_binary = key->role == TSYM_FILE_BINARY;
-	TSYM_AUTO_FREE char *activity =
-		tsym_format("downloading %s%.*s", is_binary ? "" : "the debug file of ",
-			    TSYM_SPAN_ARGS(tsym_span_basename(tsym_span_of(key->name))));
+	TSYM_AUTO_FREE char *activity = tsym_format(
+		"downloading %s%.*s", key->role == TSYM_FILE_DEBUG ? "the debug file of " : "",
+		TSYM_SPAN_ARGS(tsym_span_basename(tsym_span_of(key->name))));
 	TSYM_TRY_ALLOC(activity);
 	struct download download = { .reporter = debuginfod->reporter,
 				     .activity = activity,
@@ -167,8 +181,7 @@ static struct tsym_error *download_file(struct tsym_debuginfod *debuginfod,
 				     .last_progress_time = seconds_now() };
 
 	session->set_user_data(session->client, &download);
-	int result = (is_binary ? session->find_executable : session->find_debuginfo)(
-		session->client, key->build_id.bytes, key->build_id.size, ret);
+	int result = ask(session, key, ret);
 	tsym_report_progress(debuginfod->reporter, NULL, 0, 0);
 	if (result >= 0) {
 		close(result);

@@ -19,6 +19,7 @@ void tsym_debuginfod_deinit(struct tsym_debuginfod *debuginfod);
 // The folder of the cache that all clients share, which the caller frees. NULL when out of memory.
 char *tsym_debuginfod_cache_folder(void);
 
-// Fetches a binary or a debug file, and gives its path in the local cache, which the caller frees.
+// Fetches a binary, a debug file or a source file, and gives its path in the local cache, which the
+// caller frees.
 TSYM_CHECK struct tsym_error *tsym_debuginfod_fetch(struct tsym_debuginfod *debuginfod,
 						    const struct tsym_file_key *key, char **ret);

@@ -10,3 +10,7 @@ struct tsym_verdict tsym_judge_same_file(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_jit_file(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_kallsyms(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_own_vdso(const struct tsym_claim *claim);
+struct tsym_verdict tsym_judge_source(const struct tsym_claim *claim);
+// Whether a source file that has no checksum lies where sources are expected, and is named like
+// one.
+struct tsym_verdict tsym_judge_source_place(const struct tsym_claim *claim);

@@ -49,6 +49,8 @@ struct tsym_verdict tsym_judge(const struct tsym_claim *claim)
 	case TSYM_FILE_JIT_MAP:
 	case TSYM_FILE_JIT_DUMP:
 		return tsym_judge_jit_file(claim);
+	case TSYM_FILE_SOURCE:
+		return tsym_judge_source(claim);
 	default: // each unit of split DWARF is matched by its own ID as it is read
 		return TSYM_ADMIT(TSYM_FOR_ID);
 	}

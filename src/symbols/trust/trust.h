@@ -26,6 +26,7 @@ enum tsym_ground {
 	TSYM_FOR_OWN_VIEW,
 	TSYM_FOR_RUNNING_KERNEL,
 	TSYM_FOR_SNAPSHOT,
+	TSYM_FOR_DATE, // a source file is older than its build
 	TSYM_FOR_WORD, // only the user's
 
 	// Evidence that is missing. The user's word stands in for it.
@@ -39,6 +40,18 @@ enum tsym_ground {
 	TSYM_AGAINST_DATE,
 	TSYM_AGAINST_CODE,
 	TSYM_AGAINST_KERNEL,
+};
+
+// What is known of a source file and of the build that names it. All is borrowed.
+struct tsym_source_facts {
+	const char *real_path;
+	struct tsym_span text;
+	const uint8_t *md5;	    // from the debug information, or NULL
+	uint32_t last_line;	    // that has code
+	const char *binary;	    // the real path of the build's oldest copy, or NULL
+	const char *sysroot;	    // or NULL
+	const char *const *folders; // that the user named as holding sources
+	size_t folder_count;
 };
 
 // That the file at `path` is what a module needs in this role. All is borrowed.
@@ -56,6 +69,7 @@ struct tsym_claim {
 
 	const struct tsym_kallsyms
 		*kallsyms; // NULL to judge the running kernel's before reading it
+	const struct tsym_source_facts *source; // there, `has_word` vouches only for its date
 };
 
 struct tsym_verdict {
