@@ -1,3 +1,4 @@
+#define TSYM_DEFINES_ERRORS
 #include "base/error.h"
 
 #include <errno.h>

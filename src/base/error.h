@@ -48,3 +48,14 @@ TSYM_NEW_ERROR TSYM_PRINTF(2) struct tsym_error *tsym_error_wrap(struct tsym_err
 // Attaches the remedy, and returns `err`.
 TSYM_NEW_ERROR struct tsym_error *tsym_error_advise(enum tsym_remedy remedy,
 						    struct tsym_error *err);
+
+// clang's analyzer does not read returns_nonnull, and would take each failure for a success too.
+#if defined(__clang_analyzer__) && !defined(TSYM_DEFINES_ERRORS)
+#define TSYM_NOT_NULL(call) ((call) ?: (__builtin_unreachable(), (struct tsym_error *)0))
+#define tsym_error_no_memory() TSYM_NOT_NULL(tsym_error_no_memory())
+#define tsym_error_input(...) TSYM_NOT_NULL(tsym_error_input(__VA_ARGS__))
+#define tsym_error_usage(...) TSYM_NOT_NULL(tsym_error_usage(__VA_ARGS__))
+#define tsym_error_system(...) TSYM_NOT_NULL(tsym_error_system(__VA_ARGS__))
+#define tsym_error_wrap(...) TSYM_NOT_NULL(tsym_error_wrap(__VA_ARGS__))
+#define tsym_error_advise(...) TSYM_NOT_NULL(tsym_error_advise(__VA_ARGS__))
+#endif

@@ -198,7 +198,6 @@ static struct tsym_error *creates_thread_after(struct tsym_call_graph *graph,
 {
 	struct tsym_code_function *function;
 	TSYM_TRY(tsym_call_graph_function(graph, load, &function));
-	// NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): lack of memory is an error
 	TSYM_TRY(tsym_read_branches(function));
 	TSYM_FOR_EACH (edge, &function->edges)
 		*ret |= edge->branch.address - load.address < LONGEST_CALL_SETUP &&
