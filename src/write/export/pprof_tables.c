@@ -11,7 +11,7 @@ struct function {
 
 // What the written locations need of a module.
 struct module_use {
-	bool is_used;
+	uint32_t mapping; // its ID, or 0 if no location needs one
 	bool has_files, has_lines;
 	uint64_t lowest, highest; // addresses, in the module's own terms
 };
@@ -20,7 +20,8 @@ struct table_writer {
 	struct tsym_pprof_tables *tables;
 	struct tsym_buffer *out;
 	struct tsym_buffer message, line;
-	TSYM_VECTOR(struct module_use) uses; // by module, whose ID is also its mapping's
+	TSYM_VECTOR(struct module_use) uses; // by module
+	uint32_t mapping_count;
 };
 
 static void table_writer_deinit(struct table_writer *writer)
@@ -112,8 +113,10 @@ static bool find_bias(const struct tsym_module_spec *spec, uint64_t *ret)
 static void put_address(struct table_writer *writer, const struct tsym_location *location)
 {
 	struct module_use *use = &writer->uses.items[location->module];
-	use->is_used = true;
-	tsym_put_proto_number(&writer->message, TSYM_PPROF_LOCATION_MAPPING, location->module);
+	// A module's own ID would depend on the machine, which may add modules that nothing uses.
+	if (!use->mapping && location->module != TSYM_NO_MODULE)
+		use->mapping = ++writer->mapping_count;
+	tsym_put_proto_number(&writer->message, TSYM_PPROF_LOCATION_MAPPING, use->mapping);
 
 	uint64_t bias;
 	if (!location->address ||
@@ -176,7 +179,7 @@ static void put_mapping(struct table_writer *writer, uint32_t id)
 	struct tsym_build_id_text build_id = tsym_build_id_hex(&module->spec.build_id);
 	struct tsym_buffer *message = &writer->message;
 
-	tsym_put_proto_number(message, TSYM_PPROF_ID, id);
+	tsym_put_proto_number(message, TSYM_PPROF_ID, use->mapping);
 	put_range(message, &module->spec, use);
 	tsym_put_proto_number(
 		message, TSYM_PPROF_MAPPING_PATH,
@@ -202,7 +205,7 @@ static void put_mappings(struct table_writer *writer)
 	const struct tsym_profile_module *modules = writer->tables->profile->modules.items;
 	for (int programs = 1; programs >= 0; programs--) {
 		for (uint32_t id = TSYM_NO_MODULE + 1; id < writer->uses.count; id++) {
-			if (writer->uses.items[id].is_used && is_program(&modules[id]) == programs)
+			if (writer->uses.items[id].mapping && is_program(&modules[id]) == programs)
 				put_mapping(writer, id);
 		}
 	}
