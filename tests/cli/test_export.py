@@ -56,6 +56,8 @@ def assert_slices_nest(trace):
 
 def test_go_pprof_shows_our_costs_without_the_binaries(demo_pprof):
     theirs = go_top(demo_pprof)
+    cut_short = sum(value for stack, value in fold(*DEMO).items() if "[truncated]" in stack)
+    assert theirs.pop("[truncated]", (0, 0)) == (0, cut_short)  # pprof has no other way to say it
     assert theirs == top_costs(*DEMO)
     samples = (RECORDED / "perf/pie.perf-script.txt").read_text().count("\n\n")
     assert sum(own for own, _ in theirs.values()) == samples * (10**9 // 999)  # recorded at 999 Hz
@@ -221,7 +223,8 @@ def test_ndjson_has_a_row_for_each_stack_of_each_thread(tmp_path):
 def test_ndjson_merges_rows_that_differ_only_in_addresses():
     stacks, seen = Counter(), set()
     for row in json_lines("export", "--to", "ndjson", *DEMO):
-        stack = (row["thread"], *(frame["function"] for frame in reversed(row["frames"])))
+        stack = (row["thread"], *["[truncated]"] * row["truncated"],
+                 *(frame["function"] for frame in reversed(row["frames"])))
         assert (row["tid"], stack) not in seen
         seen.add((row["tid"], stack))
         stacks[stack] += row["value"]
