@@ -83,7 +83,7 @@ def test_nodes_lines_are_those_of_the_source(tmp_path):
     record(tmp_path, "node", "--perf-prof", "--no-turbo-inlining", "loop.js")
     lines = Counter()
     for stack, count in fold("--weight", "samples", "--lines", tmp_path / "perf.data").items():
-        if "*spin" in stack[-1]:
+        if "JS:spin" in stack[-1]:
             lines[re.findall(r"loop\.js:(\d+)", stack[-1])[-1]] += count
     assert lines["3"] > 0.9 * lines.total() > 0
 
