@@ -11,6 +11,7 @@ struct tsym_module_table {
 	struct tsym_profile *profile; // which has their specs
 	struct tsym_modules modules;
 	TSYM_VECTOR(struct tsym_module *) by_id; // NULL until needed
+	bool holds_back_missing;		 // warnings of files that were not found
 };
 
 // The table owns its profile.
@@ -39,5 +40,8 @@ static inline bool tsym_module_table_has(const struct tsym_module_table *table, 
 // Passes on the warnings that finding and reading files has given.
 static inline void tsym_module_table_report(const struct tsym_module_table *table)
 {
-	tsym_registry_report(table->context->registry, table->reporter);
+	if (table->holds_back_missing)
+		tsym_registry_report_all_but_missing(table->context->registry, table->reporter);
+	else
+		tsym_registry_report(table->context->registry, table->reporter);
 }

@@ -106,5 +106,12 @@ struct tsym_error *tsym_registry_used_files(struct tsym_registry *registry,
 
 void tsym_registry_report(struct tsym_registry *registry, const struct tsym_reporter *reporter)
 {
-	tsym_warnings_report(&registry->finder.warnings, reporter);
+	tsym_warnings_report(&registry->finder.warnings, TSYM_TOPIC_COUNT, reporter);
+}
+
+bool tsym_registry_report_all_but_missing(struct tsym_registry *registry,
+					  const struct tsym_reporter *reporter)
+{
+	tsym_warnings_report(&registry->finder.warnings, TSYM_TOPIC_NOT_FOUND, reporter);
+	return tsym_warnings_has_new(&registry->finder.warnings, TSYM_TOPIC_NOT_FOUND);
 }

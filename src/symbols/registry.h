@@ -43,6 +43,9 @@ TSYM_CHECK struct tsym_error *tsym_registry_used_files(struct tsym_registry *reg
 // Reports the warnings that have come up since the last call, such as a refused or damaged file,
 // in an order that does not depend on threads.
 void tsym_registry_report(struct tsym_registry *registry, const struct tsym_reporter *reporter);
+// The same, but holds back those about files that were not found. Returns whether there are any.
+bool tsym_registry_report_all_but_missing(struct tsym_registry *registry,
+					  const struct tsym_reporter *reporter);
 
 // Frees the kernel's symbols, which take megabytes. Afterwards no kernel address may be named and
 // no snapshot saved. Other modules may be in use meanwhile.

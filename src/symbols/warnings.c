@@ -62,10 +62,20 @@ static void report_topic(struct tsym_warnings *warnings, enum tsym_topic which,
 	topic->reported = total;
 }
 
-void tsym_warnings_report(struct tsym_warnings *warnings, const struct tsym_reporter *reporter)
+bool tsym_warnings_has_new(struct tsym_warnings *warnings, enum tsym_topic which)
 {
 	pthread_mutex_lock(&warnings->lock);
-	for (enum tsym_topic topic = 0; topic < TSYM_TOPIC_COUNT; topic++)
+	const struct tsym_topic_warnings *topic = &warnings->topics[which];
+	bool has_new = topic->reported < tsym_intern_count(&topic->texts);
+	pthread_mutex_unlock(&warnings->lock);
+	return has_new;
+}
+
+void tsym_warnings_report(struct tsym_warnings *warnings, enum tsym_topic end,
+			  const struct tsym_reporter *reporter)
+{
+	pthread_mutex_lock(&warnings->lock);
+	for (enum tsym_topic topic = 0; topic < end; topic++)
 		report_topic(warnings, topic, reporter);
 	if (warnings->lost)
 		tsym_report(reporter, TSYM_WARNING, "there was no memory for some warnings");

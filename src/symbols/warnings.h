@@ -12,7 +12,7 @@ enum tsym_topic {
 	TSYM_TOPIC_REFUSED,
 	TSYM_TOPIC_UNREADABLE, // a whole file
 	TSYM_TOPIC_DAMAGE,     // part of a file that is in use; --strict fails on these
-	TSYM_TOPIC_NOT_FOUND,
+	TSYM_TOPIC_NOT_FOUND,  // the last, so that it can be held back
 	TSYM_TOPIC_COUNT,
 };
 
@@ -31,5 +31,7 @@ void tsym_warnings_deinit(struct tsym_warnings *warnings);
 // A text that was given before is dropped.
 TSYM_PRINTF(3)
 void tsym_warn(struct tsym_warnings *warnings, enum tsym_topic topic, const char *format, ...);
-// Passes on the new ones, sorted.
-void tsym_warnings_report(struct tsym_warnings *warnings, const struct tsym_reporter *reporter);
+bool tsym_warnings_has_new(struct tsym_warnings *warnings, enum tsym_topic topic);
+// Passes on the new ones of the topics before `end`, sorted.
+void tsym_warnings_report(struct tsym_warnings *warnings, enum tsym_topic end,
+			  const struct tsym_reporter *reporter);

@@ -84,6 +84,19 @@ def test_a_debug_dir_without_a_match_gives_the_build_id_and_the_places(app, trac
     assert "--debug-dir" in named.diagnosis()["remedy"]
 
 
+@pytest.mark.parametrize("named, is_told", [(1, True), (999, False)])
+def test_a_missing_file_is_told_only_if_the_result_suffers(app, trace, tmp_path, named, is_told):
+    data = PerfData()
+    app.add_mapping(data)
+    data.mmap(PID, 0x1000, 0x1000, "/gone/lib.so")
+    with_samples(data, trace, [0x1000, *[app.runtime_address("original_work")] * named])
+    result = Named(trace, "--sysroot", tmp_path)
+    assert ("/gone/lib.so was not found" in result.warnings) == is_told == bool(result.warnings)
+    assert result.diagnosis()["reason"] == "file-not-found"
+    no_match = run("fold", *result.command, "--focus", "in_lib", status=2)
+    assert "/gone/lib.so was not found" in no_match.stderr
+
+
 @pytest.mark.threads
 def test_many_warnings_are_capped_and_come_in_one_order(trace, tmp_path):
     data = PerfData()

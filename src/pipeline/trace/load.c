@@ -1,6 +1,7 @@
 // The whole job: collect samples into the profile, then choose, name and filter them.
 #include <inttypes.h>
 
+#include "analyze/health.h"
 #include "model/sample_queue.h"
 #include "pipeline/trace/chains.h"
 #include "pipeline/trace/loader.h"
@@ -173,6 +174,20 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	return check_something_is_left(loader);
 }
 
+// A missing file is worth a warning only if the result suffers. Takes `err` and gives it back.
+static struct tsym_error *report_missing_files(struct tsym_loader *loader, struct tsym_error *err)
+{
+	struct tsym_registry *registry = loader->context->registry;
+	const struct tsym_reporter *reporter = loader->modules.reporter;
+	loader->modules.holds_back_missing = false;
+	if (!tsym_registry_report_all_but_missing(registry, reporter))
+		return err;
+	TSYM_SCOPED(tsym_health) health = { 0 };
+	err = err ?: tsym_health_measure(loader->profile, &health);
+	tsym_registry_report(registry, err || tsym_health_needs_warning(&health) ? reporter : NULL);
+	return err;
+}
+
 struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_paths inputs)
 {
 	// A bad pattern is reported before the long read.
@@ -186,6 +201,7 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 	};
 	TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,
 					  &collector.queue));
+	loader->modules.holds_back_missing = true;
 	TSYM_TRY(tsym_loader_read(loader, inputs, (struct tsym_sink){ collect, &collector }));
-	return name_inputs(finish(&collector, filter), inputs);
+	return report_missing_files(loader, name_inputs(finish(&collector, filter), inputs));
 }
