@@ -84,6 +84,26 @@ def test_a_debug_dir_without_a_match_gives_the_build_id_and_the_places(app, trac
     assert "--debug-dir" in named.diagnosis()["remedy"]
 
 
+@pytest.mark.parametrize("size", [3000, -200], ids=["no-code", "no-sections"])
+def test_an_intact_copy_stands_in_for_a_binary_that_is_cut_short(app, trace, tmp_path, size):
+    app.record(trace)
+    put(app.path, tmp_path / "copies/app")
+    app.path.write_bytes(app.path.read_bytes()[:size])
+    diagnosis = Named(trace).diagnosis()
+    assert "cut short" in str(diagnosis) and "--debug-dir" in diagnosis["remedy"]
+    named = Named(trace, "--debug-dir", tmp_path / "copies")
+    assert (named.functions, named.warnings) == (WORK, "")
+
+
+def test_a_binary_that_cannot_be_opened_is_not_called_missing(app, trace):
+    app.record(trace)
+    app.path.unlink()
+    app.path.symlink_to(app.path)  # root too cannot open this
+    named = Named(trace)
+    assert_unnamed(named, "bad-file")
+    assert "a user who may read" in named.diagnosis()["remedy"]
+
+
 @pytest.mark.parametrize("named, is_told", [(1, True), (999, False)])
 def test_a_missing_file_is_told_only_if_the_result_suffers(app, trace, tmp_path, named, is_told):
     data = PerfData()

@@ -15,6 +15,8 @@ static enum tsym_remedy remedy_for_binary(const struct tsym_module *module,
 	enum tsym_ground ground = search->problem ? search->problem_ground : TSYM_FOR_ID;
 	if (tsym_config_of(module)->store)
 		return TSYM_REMEDY_RETAKE_SNAPSHOT;
+	if (search->problem && search->problem->code == TSYM_ERROR_SYSTEM)
+		return TSYM_REMEDY_SUPPLY_READABLE;
 	if (module->spec.build_id.size || module->spec.kind == TSYM_MODULE_VDSO)
 		return TSYM_REMEDY_SUPPLY_BUILD;
 	if (tsym_ground_is_missing_evidence(ground) || ground == TSYM_AGAINST_DATE)

@@ -35,15 +35,27 @@ static bool lacks_code(const struct tsym_objfile *file)
 	return text && text->is_zeroed;
 }
 
+static bool lacks_segments(const struct tsym_objfile *file)
+{
+	TSYM_FOR_EACH (segment, &file->segments) {
+		if (tsym_span_skip(file->bytes, segment->offset).size < segment->file_size)
+			return file->cut_short;
+	}
+	return false;
+}
+
 static struct tsym_error *examine_binary(struct tsym_search *search, const struct tsym_place *place)
 {
 	struct tsym_objfile *file;
 	TSYM_TRY(tsym_finder_open(search->finder, place->path, &file));
 	if (lacks_code(file))
 		return tsym_error_usage("%s: holds only debug information", place->path);
+	if (lacks_segments(file) || (file->cut_short && search->has_found))
+		return tsym_error_input("%s: the file is cut short", place->path);
 	TSYM_TRY(judge(search, place, file));
 	search->findings->unverified = search->ground == TSYM_FOR_WORD;
 	choose(search, file);
+	search->done = !file->cut_short; // an intact copy may follow
 	return NULL;
 }
 

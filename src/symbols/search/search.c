@@ -62,7 +62,11 @@ static struct tsym_error *visit(struct tsym_search *search, const struct tsym_pl
 	struct tsym_error *reason = search->examine(search, place);
 	if (!reason)
 		return NULL;
-	bool is_problem = (search->refusal || reason->code == TSYM_ERROR_INPUT) &&
+	// Of the places that may not be read, only the binary's own says that it is there.
+	bool is_denied = reason->code == TSYM_ERROR_SYSTEM && search->wanted == TSYM_WANT_BINARY &&
+			 (place->origin == TSYM_ORIGIN_VOUCHED ||
+			  strcmp(place->path, search->spec->path) == 0);
+	bool is_problem = (search->refusal || reason->code == TSYM_ERROR_INPUT || is_denied) &&
 			  place->origin != TSYM_ORIGIN_GUESS;
 	return note_failure(search, place->path, reason, is_problem);
 }
