@@ -38,9 +38,10 @@ libraries = [
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('dl', required: false),
   cc.find_library('m'),
-  # Headers only: xxHash is inlined, and the other two are loaded on first use.
+  # Headers only: xxHash is inlined, and the others are loaded on first use.
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('babeltrace2').partial_dependency(compile_args: true),
+  dependency('libarchive').partial_dependency(compile_args: true),
   dependency('libdebuginfod').partial_dependency(compile_args: true),
 ]
 

@@ -8,7 +8,7 @@ static const struct {
 } targets[] = {
 	{ "elf", fuzz_elf },	 { "dwarf", fuzz_dwarf },   { "cfi", fuzz_cfi },
 	{ "go", fuzz_go },	 { "cache", fuzz_cache },   { "snapshot", fuzz_snapshot },
-	{ "names", fuzz_names }, { "detect", fuzz_detect },
+	{ "names", fuzz_names }, { "detect", fuzz_detect }, { "pack", fuzz_pack },
 };
 
 const char *fuzz_target_at(size_t index)

@@ -26,3 +26,10 @@ struct tsym_error *fuzz_snapshot(struct tsym_span input)
 					 "/tmp/demo/app/libwork.so" };
 	return fuzz_name_from_store(tsym_snapshot_store(snapshot), &spec, &request);
 }
+
+// A packed snapshot, as far as its manifest.
+struct tsym_error *fuzz_pack(struct tsym_span input)
+{
+	TSYM_AUTO(tsym_snapshot) snapshot = NULL;
+	return tsym_snapshot_open(fuzz_write("pack", input), &fuzz_reporter, &snapshot);
+}

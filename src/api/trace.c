@@ -28,7 +28,8 @@ static void reading_deinit(struct reading *reading)
 	tsym_client_deinit(&reading->client);
 }
 
-static struct tsym_error *reading_init(struct reading *reading, const struct tsym_opts *opts)
+static struct tsym_error *reading_init(struct reading *reading, const char *path,
+				       const struct tsym_opts *opts)
 {
 	struct tsym_client *client = &reading->client;
 	TSYM_TRY(tsym_client_init(client, opts, NULL));
@@ -46,6 +47,12 @@ static struct tsym_error *reading_init(struct reading *reading, const struct tsy
 		.name_style = tsym_client_name_style(client),
 		.reporter = &client->reporter,
 	};
+	bool is_packed = false;
+	TSYM_TRY(tsym_is_packed_snapshot(path, &is_packed));
+	if (is_packed) { // it has all its files, so a symbolizer has nothing to share with it
+		config.shared = NULL;
+		config.context.snapshot = path;
+	}
 	return tsym_loader_create(&config, &reading->loader);
 }
 
@@ -161,7 +168,7 @@ struct tsym_error *tsym_read_trace(const char *path, const struct tsym_opts *opt
 				   struct tsym_stacks **ret)
 {
 	TSYM_SCOPED(reading) reading = { 0 };
-	TSYM_TRY(reading_init(&reading, opts));
+	TSYM_TRY(reading_init(&reading, path, opts));
 	TSYM_TRY(tsym_loader_load(reading.loader, (struct tsym_paths){ &path, 1 }));
 	TSYM_TRY(tsym_client_take_damage(&reading.client));
 	return hand_over(&reading, ret);
@@ -201,7 +208,7 @@ struct tsym_error *tsym_stream_trace(const char *path, const struct tsym_opts *o
 				     struct tsym_stacks **ret)
 {
 	TSYM_SCOPED(reading) reading = { .callback = callback, .context = context };
-	TSYM_TRY(reading_init(&reading, opts));
+	TSYM_TRY(reading_init(&reading, path, opts));
 	struct tsym_loader *loader = reading.loader;
 	if (ret)
 		TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,

@@ -24,6 +24,8 @@ struct tsym_reporter {
 	// The front end's own words. A remedy is one line; `subject` is NULL where it has none.
 	void (*put_remedy)(struct tsym_buffer *out, enum tsym_remedy remedy, const char *subject);
 	const char *const *choice_names; // by enum tsym_choice; any of them may be NULL
+	// Tells of a temporary folder, which the owner of the process may remove at a signal.
+	void (*note_temporary)(const char *path);
 };
 
 // All accept a NULL reporter.

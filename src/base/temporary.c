@@ -1,9 +1,11 @@
 #include "base/temporary.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/format.h"
@@ -69,4 +71,27 @@ static bool create_folder(void *unused, const char *path)
 struct tsym_error *tsym_temporary_folder(char **ret)
 {
 	return create_in_tmpdir(create_folder, NULL, ret);
+}
+
+static void remove_at(int parent, const char *name)
+{
+	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || unlinkat(parent, name, 0) == 0)
+		return;
+	TSYM_AUTO_CLOSE int folder =
+		openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct dirent64 entries[2]; // readdir() would allocate
+	for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0;) {
+		for (const char *at = (char *)entries; at < (char *)entries + size;) {
+			unsigned short length;
+			memcpy(&length, at + offsetof(struct dirent64, d_reclen), sizeof(length));
+			remove_at(folder, at + offsetof(struct dirent64, d_name));
+			at += length;
+		}
+	}
+	unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void tsym_temporary_remove(const char *path)
+{
+	remove_at(AT_FDCWD, path);
 }

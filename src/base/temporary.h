@@ -18,3 +18,5 @@ bool tsym_is_temporary_name(struct tsym_span name);
 TSYM_CHECK struct tsym_error *tsym_temporary_file(int *ret);
 // Makes a private folder there. The caller removes it, and frees the path.
 TSYM_CHECK struct tsym_error *tsym_temporary_folder(char **ret);
+// Removes such a folder with all that is in it, and follows no link. A signal handler may call it.
+void tsym_temporary_remove(const char *path);

@@ -77,7 +77,8 @@ struct tsym_cli {
 	const struct tsym_command *command;
 	TSYM_VECTOR(struct tsym_offered_option) options;
 	struct tsym_strings operands;
-	TSYM_VECTOR(int32_t) pids; // these two are kept for a loader's config
+	TSYM_VECTOR(int32_t) pids; // these three are kept for a loader's config
+	struct tsym_strings snapshots;
 	char *cache_dir;
 
 	struct tsym_reporter reporter; // prints to standard error

@@ -77,8 +77,8 @@ const struct tsym_option_group tsym_naming_options = {
 const struct tsym_option_group tsym_finding_options = {
 	"Finding names",
 	(const struct tsym_option[]){
-		{ "snapshot", 0, "DIR", "take every file from this snapshot",
-		  .text = &tsym_shared.snapshot },
+		{ "snapshot", 0, "DIR|FILE", "take every file from this snapshot (repeatable)",
+		  .list = &tsym_shared.snapshot },
 		{ "sysroot", 0, "DIR", "look for the traced machine's files under DIR",
 		  .text = &tsym_shared.sysroot },
 		{ "debug-dir", 0, "DIR", "also look here for binaries and debug files (repeatable)",
@@ -189,9 +189,35 @@ static struct tsym_error *read_finding(struct tsym_cli *cli, struct tsym_loader_
 		.trusts_paths = !cli->command, // as the tools do that the adapters replace
 		.reporter = &cli->reporter,
 	};
-	config->context.snapshot = tsym_shared.snapshot;
 	config->maps = (struct tsym_paths){ maps.items, maps.count };
 	return NULL;
+}
+
+struct tsym_error *tsym_cli_choose_snapshots(struct tsym_cli *cli, struct tsym_paths inputs,
+					     struct tsym_context_config *config)
+{
+	struct tsym_strings *all = &cli->snapshots;
+	all->count = 0;
+	TSYM_FOR_EACH (given, &tsym_shared.snapshot)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(all, *given));
+	for (size_t i = 0; i < inputs.count; i++) {
+		bool is_packed = false;
+		TSYM_TRY(tsym_is_packed_snapshot(inputs.items[i], &is_packed));
+		TSYM_TRY_ALLOC(!is_packed || TSYM_VECTOR_PUSH(all, inputs.items[i]));
+	}
+	config->snapshot = all->count ? all->items[0] : NULL;
+	config->more_snapshots = all->count ? all->items + 1 : NULL;
+	config->more_snapshot_count = all->count ? all->count - 1 : 0;
+	return NULL;
+}
+
+static bool reads_traces(const struct tsym_cli *cli)
+{
+	TSYM_FOR_EACH (offered, &cli->options) {
+		if (offered->group == &tsym_input_options)
+			return true;
+	}
+	return false;
 }
 
 static enum tsym_name_style read_name_style(void)
@@ -227,6 +253,11 @@ struct tsym_error *tsym_cli_config(struct tsym_cli *cli, struct tsym_loader_conf
 	};
 	TSYM_TRY(read_selection(cli, &config.selection));
 	TSYM_TRY(read_finding(cli, &config));
+	TSYM_TRY(tsym_cli_choose_snapshots(
+		cli,
+		(struct tsym_paths){ cli->operands.items,
+				     reads_traces(cli) ? cli->operands.count : 0 },
+		&config.context));
 	*ret = config;
 	return NULL;
 }

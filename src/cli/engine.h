@@ -13,9 +13,9 @@ extern const struct tsym_option_group tsym_choosing_options; // --event, --pid, 
 extern struct tsym_shared_options {
 	bool no_idle, merge_threads, collapse_recursion, lines, modules, full_names, no_demangle,
 		no_inline, debuginfod, no_cache;
-	const char *from, *event, *time, *snapshot, *sysroot, *kallsyms, *vmlinux;
+	const char *from, *event, *time, *sysroot, *kallsyms, *vmlinux;
 	struct tsym_setting weight;
-	struct tsym_strings pid, thread, focus, ignore, hide, debug_dir, maps, jit_map;
+	struct tsym_strings pid, thread, focus, ignore, hide, snapshot, debug_dir, maps, jit_map;
 } tsym_shared;
 
 // For `groups`, in a command that loads a profile.
@@ -25,6 +25,12 @@ extern struct tsym_shared_options {
 // Reads those of the groups above that the command has. Adjust the result, then create a loader.
 // An adapter, which has no options, gets the defaults.
 TSYM_CHECK struct tsym_error *tsym_cli_config(struct tsym_cli *cli, struct tsym_loader_config *ret);
+
+// Sets the snapshots to those of --snapshot and the packed ones among `inputs`, until the next
+// call. tsym_cli_config() does that for all operands.
+TSYM_CHECK struct tsym_error *tsym_cli_choose_snapshots(struct tsym_cli *cli,
+							struct tsym_paths inputs,
+							struct tsym_context_config *config);
 
 // The operands. With none: standard input if it is a pipe or a file, else perf.data.
 struct tsym_paths tsym_cli_inputs(const struct tsym_cli *cli);

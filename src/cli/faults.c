@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/stop_signals.h"
+#include "base/temporary.h"
 #include "codec/maps_line.h"
 
 #define TICKS_PER_SECOND 4
@@ -21,6 +22,18 @@ static int fault_status;
 static char unfinished_path[PATH_MAX];
 static const char *_Atomic guarded_subject;
 static atomic_uint ticks_left;
+
+static struct folder {
+	struct folder *next;
+	char path[];
+} * _Atomic temporary_folders;
+
+static void remove_unfinished(void)
+{
+	unlink(unfinished_path);
+	for (const struct folder *folder = temporary_folders; folder; folder = folder->next)
+		tsym_temporary_remove(folder->path);
+}
 
 static void say(const char *text)
 {
@@ -45,7 +58,7 @@ static _Noreturn void fail(struct tsym_span subject, const char *cause)
 	while (atomic_flag_test_and_set(&is_failing))
 		pause(); // another thread is ending the program
 
-	unlink(unfinished_path);
+	remove_unfinished();
 	say(program_name);
 	say(": ");
 	say_escaped(subject);
@@ -55,7 +68,7 @@ static _Noreturn void fail(struct tsym_span subject, const char *cause)
 
 static void remove_unfinished_and_die(int number)
 {
-	unlink(unfinished_path);
+	remove_unfinished();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -123,11 +136,27 @@ void tsym_catch_faults(const char *program, int exit_status)
 	sigaction(SIGBUS, &action, NULL);
 }
 
+static void handle_stop_signals(void)
+{
+	for (size_t i = 0; i < TSYM_COUNT_OF(tsym_stop_signals); i++)
+		handle(tsym_stop_signals[i], remove_unfinished_and_die);
+}
+
 void tsym_remove_on_signal(const char *path)
 {
 	snprintf(unfinished_path, sizeof(unfinished_path), "%s", path);
-	for (size_t i = 0; i < TSYM_COUNT_OF(tsym_stop_signals); i++)
-		handle(tsym_stop_signals[i], remove_unfinished_and_die);
+	handle_stop_signals();
+}
+
+void tsym_remove_folder_on_signal(const char *path)
+{
+	struct folder *folder = malloc(sizeof(*folder) + strlen(path) + 1);
+	if (!folder)
+		return;
+	folder->next = temporary_folders;
+	memcpy(folder->path, path, strlen(path) + 1);
+	temporary_folders = folder;
+	handle_stop_signals();
 }
 
 // The timer runs on, so that a guarded call costs no system call.

@@ -6,5 +6,7 @@
 void tsym_catch_faults(const char *program, int exit_status);
 // A fault or a signal such as Ctrl-C removes this file.
 void tsym_remove_on_signal(const char *path);
+// Likewise any number of temporary folders.
+void tsym_remove_folder_on_signal(const char *path);
 // For `guard` in struct tsym_reporter.
 void tsym_guard_library_call(void *context, const char *subject, unsigned cpu_seconds);

@@ -103,7 +103,8 @@ void tsym_cli_init(struct tsym_cli *cli, const char *program)
 	*cli = (struct tsym_cli){
 		.program = program,
 		.reporter = { report_message, draw_progress, cli, tsym_guard_library_call,
-			      tsym_cli_put_remedy, tsym_cli_choice_names },
+			      tsym_cli_put_remedy, tsym_cli_choice_names,
+			      tsym_remove_folder_on_signal },
 		.shows_progress = tsym_cli_may_decorate(STDERR_FILENO),
 		.next_progress_time = milliseconds_now() + MILLISECONDS_BEFORE_PROGRESS,
 	};
@@ -119,5 +120,6 @@ void tsym_cli_deinit(struct tsym_cli *cli)
 	TSYM_VECTOR_DEINIT(&cli->options);
 	TSYM_VECTOR_DEINIT(&cli->operands);
 	TSYM_VECTOR_DEINIT(&cli->pids);
+	TSYM_VECTOR_DEINIT(&cli->snapshots);
 	free(cli->cache_dir);
 }

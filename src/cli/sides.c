@@ -30,12 +30,13 @@ static const struct tsym_event *event_of(const struct tsym_side *side, size_t ru
 	return &side->runs.items[run].profile->events.items[side->runs.items[run].event];
 }
 
-static struct tsym_error *load_run(struct tsym_side *side, const struct tsym_loader_config *config,
-				   size_t index)
+static struct tsym_error *load_run(struct tsym_cli *cli, struct tsym_side *side,
+				   struct tsym_loader_config *config, size_t index)
 {
 	TSYM_AUTO(tsym_loader) loader = NULL;
-	TSYM_TRY(tsym_cli_load(config, (struct tsym_paths){ &side->inputs.items[index], 1 },
-			       &loader));
+	struct tsym_paths input = { &side->inputs.items[index], 1 };
+	TSYM_TRY(tsym_cli_choose_snapshots(cli, input, &config->context));
+	TSYM_TRY(tsym_cli_load(config, input, &loader));
 	struct tsym_profile *profile = loader->profile;
 	struct tsym_run run = { profile, profile->rows.count ? profile->rows.items[0].key.event
 							     : loader->first_event };
@@ -51,14 +52,15 @@ static struct tsym_error *load_run(struct tsym_side *side, const struct tsym_loa
 				     name_of(side, index), config->reporter);
 }
 
-static struct tsym_error *load_side(struct tsym_side *side, const struct tsym_loader_config *config)
+static struct tsym_error *load_side(struct tsym_cli *cli, struct tsym_side *side,
+				    struct tsym_loader_config *config)
 {
 	size_t count = side->inputs.count;
 	side->name = count == 1 ? strdup(name_of(side, 0))
 				: tsym_format("%s and %zu more", name_of(side, 0), count - 1);
 	TSYM_TRY_ALLOC(side->name);
 	for (size_t i = 0; i < count; i++)
-		TSYM_TRY(load_run(side, config, i));
+		TSYM_TRY(load_run(cli, side, config, i));
 	return NULL;
 }
 
@@ -105,8 +107,8 @@ struct tsym_error *tsym_cli_load_sides(struct tsym_cli *cli, struct tsym_loader_
 				       struct tsym_comparison *ret)
 {
 	config.may_be_empty = true;
-	TSYM_TRY(load_side(before, &config));
-	TSYM_TRY(load_side(after, &config));
+	TSYM_TRY(load_side(cli, before, &config));
+	TSYM_TRY(load_side(cli, after, &config));
 	TSYM_TRY(tsym_check_comparable(event_of(before, 0), before->name, event_of(after, 0),
 				       after->name, &cli->reporter));
 	if (tsym_shared.lines)

@@ -363,6 +363,11 @@ struct tsym_error *tsym_input_make_seekable(struct tsym_input *input)
 	return tsym_input_seek(input, 0);
 }
 
+int tsym_input_fd(const struct tsym_input *input)
+{
+	return input->source->fd;
+}
+
 struct tsym_error *tsym_input_read_at(const struct tsym_input *input, uint64_t offset, void *bytes,
 				      size_t size, size_t *ret)
 {

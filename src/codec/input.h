@@ -61,6 +61,8 @@ TSYM_CHECK struct tsym_error *tsym_input_skip(struct tsym_input *input, uint64_t
 
 // Copies a pipe or a compressed file to an unnamed temporary file. Call it at offset 0.
 TSYM_CHECK struct tsym_error *tsym_input_make_seekable(struct tsym_input *input);
+// The descriptor of a seekable input.
+int tsym_input_fd(const struct tsym_input *input);
 // An offset past the end goes to the end.
 TSYM_CHECK struct tsym_error *tsym_input_seek(struct tsym_input *input, uint64_t offset);
 // Reads beside the stream, from any thread. `*ret` is less than `size` only at the end.

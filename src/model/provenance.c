@@ -10,6 +10,8 @@ struct tsym_error *tsym_profile_add_provenance(struct tsym_profile *profile, con
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&index->provenances, provenance));
 	if (path)
 		provenance->file = tsym_stamp_of(strcmp(path, "-") == 0 ? "/dev/stdin" : path);
+	provenance->path = path;
+	TSYM_TRY(tsym_profile_keep_text(profile, &provenance->path));
 	*ret = provenance;
 	return NULL;
 }

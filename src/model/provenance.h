@@ -19,6 +19,7 @@ struct tsym_provenance {
 	int64_t clock_origin; // the calendar's time when the clock read 0, if the input states it
 
 	// From the pipeline.
+	const char *path;
 	struct tsym_stamp file;		// the input's own
 	uint64_t first_time, last_time; // of the records so far
 	bool is_complete;		// all of its mappings and times have been seen

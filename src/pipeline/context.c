@@ -12,6 +12,9 @@ struct tsym_error *tsym_context_create(const struct tsym_context_config *config,
 	files->pool = &context->pool;
 	if (config->snapshot) {
 		TSYM_TRY(tsym_snapshot_open(config->snapshot, files->reporter, &context->snapshot));
+		for (size_t i = 0; i < config->more_snapshot_count; i++)
+			TSYM_TRY(tsym_snapshot_join(context->snapshot, config->more_snapshots[i],
+						    files->reporter));
 		files->store = tsym_snapshot_store(context->snapshot);
 	}
 	TSYM_TRY(tsym_registry_create(files, &context->registry));

@@ -9,6 +9,8 @@
 struct tsym_context_config {
 	struct tsym_registry_config files; // the context fills in the pool, and a snapshot's store
 	const char *snapshot;
+	const char *const *more_snapshots; // beside that
+	size_t more_snapshot_count;
 	unsigned jobs;
 };
 

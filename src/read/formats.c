@@ -1,6 +1,7 @@
 // The table of input formats, and detection.
 #include "base/buffer.h"
 #include "codec/lines.h"
+#include "codec/tar.h"
 #include "read/reader.h"
 
 #define PROBE_SIZE TSYM_PASTED_HEAD
@@ -70,6 +71,9 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsy
 		cause = "a directory that holds no perf recording and no CTF trace";
 	else if (input->window.size == 0)
 		cause = input->is_cut_off ? "the compressed data is damaged" : "the input is empty";
+	else if (tsym_is_tar(input->window))
+		cause = "an archive; a packed snapshot is read from a file, and not from a pipe or "
+			"another archive";
 	else if (tsym_span_starts_with(input->window, "\177ELF"))
 		return tsym_error_advise(
 			TSYM_REMEDY_NAME_ADDRESSES,

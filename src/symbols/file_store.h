@@ -26,6 +26,7 @@ struct tsym_file_key {
 	// the next.
 	uint64_t mapping_start, mapping_time;
 	const char *kernel_release; // for kallsyms and the vDSO; may be NULL
+	const char *input; // no part of the key: the path of the trace that asks, if it is known
 };
 
 // How sure it is that a stored file is the one that a key means.

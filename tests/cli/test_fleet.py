@@ -54,6 +54,12 @@ def test_a_trace_gives_the_bytes_of_fold(tmp_path, options):
     assert text == run("fold", trace, "--snapshot", snapshot, *options).stdout
 
 
+def test_a_packed_trace_needs_no_snapshot(tmp_path):
+    packed = save_snapshot(PERF / "pie.perf.data", tmp_path / "run.tar.zst")
+    [text] = write(tmp_path, read(packed)).values()
+    assert text == run("fold", PERF / "pie.perf.data", "--sysroot", SYSROOT).stdout
+
+
 def test_sums_are_exact(tmp_path):
     a = put(tmp_path / "a", "m;small 0.1\nm;tiny 0.000001\nm;ten 9.5\n")
     b = put(tmp_path / "b", "m;big 9007199254740992\n")

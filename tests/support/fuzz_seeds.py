@@ -236,6 +236,17 @@ def snapshot():
                   headers=headers)
 
 
+def pack():
+    manifest = {"format": "tracesym-snapshot", "version": 1, "maps": [], "files": [],
+                "traces": [{"file": "trace/t"}]}
+    Path("trace").mkdir()
+    Path("trace/t").write_text("f 1\n")
+    Path("manifest.json").write_text(json.dumps(manifest))
+    for style in "gnu", "pax":
+        tool("tar", f"--format={style}", "-b1", "-cf", "pack", "trace/t", "manifest.json")
+        yield _read("pack")
+
+
 def names():
     dump = JitDump(1)
     dump.lines(0x1000, [(0, 5, b"a.js"), (0x10, 6, b"\xff")])
@@ -249,7 +260,7 @@ MAKERS = {
     "perf": perf, "elf": elf, "dwarf": dwarf, "cfi": cfi, "go": go, "cache": cache,
     "pprof": pprofs, "proctrace": proctraces, "snapshot": snapshot, "names": names,
     "perf-script": perf_script, "babeltrace": babeltrace, "ctf": ctf, "maps": maps,
-    "detect": detect,
+    "detect": detect, "pack": pack,
 }
 
 

@@ -99,6 +99,9 @@ struct tsym_error *tsym_cli_print_image(struct tsym_cli *cli, struct tsym_paths 
 	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_TRY(tsym_loader_create(&config, &loader));
 
+	if (request.local && tsym_snapshot_is_temporary(loader->context->snapshot))
+		return tsym_error_usage("the files of a packed snapshot have no lasting paths; for "
+					"--local, unpack it with tar");
 	TSYM_SCOPED(tsym_images) images = { 0 };
 	const struct tsym_process_image *image;
 	TSYM_AUTO_FREE tsym_image_objects objects = { 0 };

@@ -91,12 +91,31 @@ static struct tsym_error *start_machine(struct tsym_loader *loader)
 	return NULL;
 }
 
-static struct tsym_error *open_trace(struct tsym_loader *loader, const char *path,
+struct tsym_error *tsym_loader_list_traces(const struct tsym_loader *loader,
+					   struct tsym_paths inputs, struct tsym_traces *traces)
+{
+	for (size_t i = 0; i < inputs.count; i++) {
+		struct tsym_snapshot_trace trace = { inputs.items[i], inputs.items[i] };
+		const struct tsym_snapshot *packed =
+			tsym_snapshot_named(loader->context->snapshot, trace.name);
+		if (!packed)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(traces, trace));
+		else if (!tsym_snapshot_trace_at(packed, 0))
+			return tsym_error_input("%s: the snapshot holds no trace", trace.name);
+		for (size_t j = 0; packed && (trace.path = tsym_snapshot_trace_at(packed, j)); j++)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(traces, trace));
+	}
+	return NULL;
+}
+
+static struct tsym_error *open_trace(struct tsym_loader *loader, struct tsym_snapshot_trace trace,
 				     const struct tsym_reader_format **format_ret,
 				     struct tsym_input **ret)
 {
 	TSYM_AUTO(tsym_input) input = NULL;
-	TSYM_TRY(tsym_input_open(path, &input));
+	TSYM_TRY(tsym_input_open(trace.path, &input));
+	if (trace.path != trace.name)
+		input->name = trace.name;
 	input->on_progress = show_progress;
 	input->progress_context = loader;
 	if (loader->config.format)
@@ -126,11 +145,12 @@ struct tsym_error *tsym_loader_read(struct tsym_loader *loader, struct tsym_path
 	struct relay relay = { loader, sink };
 	struct tsym_sink relayed = { relay_record, &relay };
 	TSYM_SCOPED(joined) joined = { 0 };
-
-	for (size_t i = 0; i < inputs.count; i++) {
+	TSYM_AUTO_FREE struct tsym_traces traces = { 0 };
+	TSYM_TRY(tsym_loader_list_traces(loader, inputs, &traces));
+	TSYM_FOR_EACH (trace, &traces) {
 		TSYM_AUTO(tsym_input) input = NULL;
 		const struct tsym_reader_format *format = NULL;
-		TSYM_TRY(open_trace(loader, inputs.items[i], &format, &input));
+		TSYM_TRY(open_trace(loader, *trace, &format, &input));
 		if (format->joins_inputs &&
 		    (!joined.format || joined.format->read == format->read)) {
 			joined.format = format;

@@ -2,6 +2,17 @@
 #pragma once
 
 #include "pipeline/trace/state.h"
+#include "symbols/snapshot/write.h"
+
+struct tsym_traces {
+	struct tsym_snapshot_trace *items;
+	size_t count, capacity;
+};
+
+// Appends the inputs, with its traces in the place of each that is one of the context's snapshots.
+TSYM_CHECK struct tsym_error *tsym_loader_list_traces(const struct tsym_loader *loader,
+						      struct tsym_paths inputs,
+						      struct tsym_traces *traces);
 
 // Starts again from a machine without processes.
 TSYM_CHECK struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *loader);

@@ -115,7 +115,7 @@ struct tsym_error *tsym_gather_files(struct tsym_loader *loader, struct tsym_pat
 	return NULL;
 }
 
-struct tsym_error *tsym_save_gathered(struct tsym_loader *loader, const char *path)
+struct tsym_error *tsym_save_gathered(struct tsym_loader *loader, struct tsym_snapshot_plan plan)
 {
 	const struct tsym_processes *processes = &loader->processes;
 	TSYM_SCOPED_VECTOR(struct tsym_maps_text) texts = { 0 };
@@ -128,10 +128,15 @@ struct tsym_error *tsym_save_gathered(struct tsym_loader *loader, const char *pa
 	size_t found = 0;
 	for (size_t i = 0; i < files.count; i++)
 		found += !files.items[i].refusal;
-	if (found == 0)
+	if (found == 0 && plan.trace_count == 0)
 		return tsym_error_input("nothing to save: no file that naming needs was found");
-	TSYM_TRY(tsym_snapshot_write(path, files, texts.items, texts.count));
-	tsym_report(loader->config.reporter, TSYM_NOTE, "saved the snapshot in %s", path);
+	plan.files = files;
+	plan.maps = texts.items;
+	plan.maps_count = texts.count;
+	TSYM_TRY(tsym_snapshot_write(&plan));
+	if (plan.packed)
+		TSYM_TRY(tsym_output_commit(plan.packed));
+	tsym_report(loader->config.reporter, TSYM_NOTE, "saved the snapshot in %s", plan.path);
 	return NULL;
 }
 

@@ -9,8 +9,9 @@
 // and every binary that the traces map. With `kernel`, the kernel's symbols too.
 TSYM_CHECK struct tsym_error *tsym_gather_files(struct tsym_loader *loader,
 						struct tsym_paths traces, bool kernel);
-// Saves those files, and the maps of the processes.
-TSYM_CHECK struct tsym_error *tsym_save_gathered(struct tsym_loader *loader, const char *path);
+// Saves those files, and the maps of the processes. The rest of `plan` says where and with what.
+TSYM_CHECK struct tsym_error *tsym_save_gathered(struct tsym_loader *loader,
+						 struct tsym_snapshot_plan plan);
 
 // The files of a mapped directory are to be found in another.
 struct tsym_moved_directory {

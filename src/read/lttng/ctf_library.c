@@ -5,14 +5,12 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "base/macros.h"
 
 #define LIBRARY_NAME "libbabeltrace2.so.0"
 
-static const struct {
-	const char *name;
-	size_t offset;
-} functions[] = {
+static const struct tsym_library_function functions[] = {
 #define DESCRIBE_FUNCTION(name) { "bt_" #name, offsetof(struct tsym_ctf_library, name) },
 	TSYM_CTF_FUNCTIONS(DESCRIBE_FUNCTION)
 };
@@ -42,17 +40,10 @@ struct tsym_error *tsym_ctf_library_load(struct tsym_ctf_library *bt)
 	if (bt->handle)
 		return NULL;
 	errno = 0;
-	// GLib cannot be unloaded.
-	bt->handle = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-	if (!bt->handle)
-		return unavailable(dlerror());
-	for (size_t i = 0; i < TSYM_COUNT_OF(functions); i++) {
-		void *function = dlsym(bt->handle, functions[i].name);
-		if (!function)
-			return unavailable(dlerror());
-		memcpy((char *)bt + functions[i].offset, &function, sizeof(function));
-	}
-
+	const char *cause = tsym_library_load(LIBRARY_NAME, functions, TSYM_COUNT_OF(functions), bt,
+					      &bt->handle);
+	if (cause)
+		return unavailable(cause);
 	bt->clock_class_get_uid = dlsym(bt->handle, "bt_clock_class_get_uid");
 	bt->field_blob_get_data_const = dlsym(bt->handle, "bt_field_blob_get_data_const");
 	bt->field_blob_get_length = dlsym(bt->handle, "bt_field_blob_get_length");

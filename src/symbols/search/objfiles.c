@@ -118,16 +118,6 @@ static struct tsym_file_key key_of_binary(const struct tsym_module_spec *spec)
 	return key;
 }
 
-// A snapshot keeps the reason, which another machine could not find again.
-static struct tsym_error *note_refusal(const struct tsym_search *search)
-{
-	if (search->problem_kind != TSYM_MISS_WRONG_FILE)
-		return NULL;
-	struct tsym_used_file refused = { search->key, search->build_id,
-					  .refusal = search->problem->message };
-	return tsym_finder_note_use(search->finder, refused);
-}
-
 struct tsym_error *tsym_find_binary(struct tsym_search *search, struct tsym_objfile **ret)
 {
 	TSYM_AUTO(tsym_error) doubt = NULL;
@@ -147,7 +137,7 @@ struct tsym_error *tsym_find_binary(struct tsym_search *search, struct tsym_objf
 		search->problem_kind = TSYM_MISS_WRONG_FILE;
 		search->problem_ground = TSYM_AGAINST_INODE;
 	}
-	return note_refusal(search);
+	return tsym_search_note_refusal(search);
 }
 
 struct tsym_error *tsym_find_debug_file(struct tsym_search *search,

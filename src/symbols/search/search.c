@@ -81,7 +81,10 @@ static enum tsym_origin origin_in_store(enum tsym_file_role role, enum tsym_fit 
 static struct tsym_error *search_store(struct tsym_search *search,
 				       const struct tsym_file_store *store)
 {
-	struct tsym_stored_file file = store->find(store->context, &search->key, &search->build_id);
+	struct tsym_file_key key = search->key;
+	key.input =
+		search->spec && search->spec->provenance ? search->spec->provenance->path : NULL;
+	struct tsym_stored_file file = store->find(store->context, &key, &search->build_id);
 	// The run that filled the store knew better which build ran.
 	if (file.fit == TSYM_FIT_EXACT && search->wanted == TSYM_WANT_BINARY &&
 	    !tsym_module_has_firm_id(search->spec))
@@ -90,7 +93,9 @@ static struct tsym_error *search_store(struct tsym_search *search,
 		return visit(search,
 			     &(struct tsym_place){ (char *)file.path,
 						   origin_in_store(search->key.role, file.fit) });
-	search->refusal = file.refusal ? TSYM_MISS_WRONG_FILE : TSYM_MISS_NONE;
+	enum tsym_miss miss =
+		key.role == TSYM_FILE_KALLSYMS ? TSYM_MISS_OTHER_KERNEL : TSYM_MISS_WRONG_FILE;
+	search->refusal = file.refusal ? miss : TSYM_MISS_NONE;
 	struct tsym_error *reason =
 		file.refusal ? tsym_error_usage("when the snapshot was taken: %s", file.refusal)
 			     : tsym_error_system(ENOENT, "%s: %s", store->name, search->key.name);
@@ -123,6 +128,16 @@ static struct tsym_error *search_machine(struct tsym_search *search)
 	return NULL;
 }
 
+struct tsym_error *tsym_search_note_refusal(const struct tsym_search *search)
+{
+	if (search->problem_kind != TSYM_MISS_WRONG_FILE &&
+	    search->problem_kind != TSYM_MISS_OTHER_KERNEL)
+		return NULL;
+	struct tsym_used_file refused = { search->key, search->build_id,
+					  .refusal = search->problem->message };
+	return tsym_finder_note_use(search->finder, refused);
+}
+
 struct tsym_error *tsym_search_run(struct tsym_search *search)
 {
 	const struct tsym_file_store *store = search->finder->config.store;
@@ -137,7 +152,9 @@ struct tsym_error *tsym_search_run(struct tsym_search *search)
 		TSYM_TRY(search_store(search, store));
 	else
 		TSYM_TRY(search_machine(search));
-	return search->has_found ? tsym_finder_note_use(search->finder, search->found) : NULL;
+	if (search->has_found)
+		return tsym_finder_note_use(search->finder, search->found);
+	return search->wanted == TSYM_WANT_BINARY ? NULL : tsym_search_note_refusal(search);
 }
 
 void tsym_search_warn(const struct tsym_search *search)

@@ -71,3 +71,7 @@ TSYM_NEW_ERROR struct tsym_error *tsym_search_refuse(struct tsym_search *search,
 
 // Warns of the problem, if there was one.
 void tsym_search_warn(const struct tsym_search *search);
+
+// A snapshot keeps the reason, which another machine could not find again. A run does this itself,
+// except for a binary, whose seeker may know a better reason.
+TSYM_CHECK struct tsym_error *tsym_search_note_refusal(const struct tsym_search *search);

@@ -14,23 +14,32 @@ static bool climbs(const char *relative)
 	return relative[0] == '/';
 }
 
-static bool is_below(const char *path, const char *root)
+bool tsym_snapshot_holds(const struct tsym_snapshot *snapshot, const char *path)
 {
 	struct tsym_span rest = tsym_span_of(path);
-	return tsym_span_take_prefix(&rest, root) &&
-	       (tsym_span_starts_with(rest, "/") || strcmp(root, "/") == 0);
+	return tsym_span_take_prefix(&rest, snapshot->root) &&
+	       (tsym_span_starts_with(rest, "/") || strcmp(snapshot->root, "/") == 0);
+}
+
+struct tsym_error *tsym_snapshot_resolve(const struct tsym_snapshot *snapshot, const char *relative,
+					 char **ret)
+{
+	TSYM_AUTO_FREE char *joined = tsym_format("%s/%s", snapshot->root, relative);
+	TSYM_TRY_ALLOC(joined);
+	TSYM_AUTO_FREE char *path = NULL;
+	TSYM_TRY(tsym_real_path(joined, &path));
+	if (climbs(relative) || (path && !tsym_snapshot_holds(snapshot, path)))
+		return tsym_error_input("\"%s\" leads out of the snapshot", relative);
+	*ret = TSYM_MOVE(path);
+	return NULL;
 }
 
 struct tsym_error *tsym_snapshot_locate(struct tsym_snapshot *snapshot, const char *relative,
 					json_int_t size, const struct tsym_reporter *reporter,
 					const char **ret)
 {
-	TSYM_AUTO_FREE char *joined = tsym_format("%s/%s", snapshot->root, relative);
-	TSYM_TRY_ALLOC(joined);
 	TSYM_AUTO_FREE char *path = NULL;
-	TSYM_TRY(tsym_real_path(joined, &path));
-	if (climbs(relative) || (path && !is_below(path, snapshot->root)))
-		return tsym_error_input("\"%s\" leads out of the snapshot", relative);
+	TSYM_TRY(tsym_snapshot_resolve(snapshot, relative, &path));
 
 	struct stat status;
 	*ret = NULL;

@@ -24,11 +24,14 @@ struct tsym_listed_binary {
 
 struct tsym_snapshot {
 	enum tsym_snapshot_layout layout;
-	const char *name; // as the user gave it
-	char *root;	  // absolute, without links
+	const char *name;	    // as the user gave it
+	char *root;		    // absolute, without links
+	char *unpacked;		    // the temporary folder of an archive, or NULL
+	struct tsym_snapshot *next; // one that was joined to this
 	struct tsym_file_store store;
 	struct tsym_arena strings;
 	TSYM_VECTOR(struct tsym_snapshot_maps) maps;
+	TSYM_VECTOR(const char *) traces;
 	TSYM_VECTOR(struct tsym_saved_file) files;
 	TSYM_VECTOR(struct tsym_listed_binary) binaries;
 	pthread_mutex_t lock; // guards the reading of name lists
@@ -36,6 +39,11 @@ struct tsym_snapshot {
 
 #define TSYM_ANY_SIZE (-1)
 
+// Whether a real path lies in the snapshot.
+bool tsym_snapshot_holds(const struct tsym_snapshot *snapshot, const char *path);
+// The real path of `relative`, or NULL if nothing is there. One that leads outside is an error.
+TSYM_CHECK struct tsym_error *tsym_snapshot_resolve(const struct tsym_snapshot *snapshot,
+						    const char *relative, char **ret);
 // The path of the file that the index calls `relative`. One that leads out of the snapshot is an
 // error. One that is missing or has another size is reported, and gives NULL.
 TSYM_CHECK struct tsym_error *tsym_snapshot_locate(struct tsym_snapshot *snapshot,

@@ -17,13 +17,10 @@ static int put_json(const char *bytes, size_t size, void *buffer)
 	return 0;
 }
 
-struct tsym_error *tsym_folder_add_index(struct tsym_folder *folder, const char *name,
-					 const json_t *index)
+struct tsym_error *tsym_put_index(struct tsym_buffer *out, const json_t *index)
 {
 	// json_dumps() would not notice every failed allocation.
-	TSYM_SCOPED(tsym_buffer) text = { 0 };
-	TSYM_TRY_ALLOC(json_dump_callback(index, put_json, &text, JSON_INDENT(2)) == 0);
-	tsym_put_char(&text, '\n');
-	TSYM_TRY(tsym_buffer_check(&text));
-	return tsym_folder_add(folder, name, tsym_buffer_span(&text));
+	TSYM_TRY_ALLOC(json_dump_callback(index, put_json, out, JSON_INDENT(2)) == 0);
+	tsym_put_char(out, '\n');
+	return tsym_buffer_check(out);
 }

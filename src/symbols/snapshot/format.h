@@ -30,5 +30,4 @@ static inline bool tsym_role_goes_by_build_id(enum tsym_file_role role)
 
 // Appends the last part of `path`, cut down to what any file system and any shell accepts.
 void tsym_put_safe_file_name(struct tsym_buffer *out, const char *path);
-TSYM_CHECK struct tsym_error *tsym_folder_add_index(struct tsym_folder *folder, const char *name,
-						    const json_t *index);
+TSYM_CHECK struct tsym_error *tsym_put_index(struct tsym_buffer *out, const json_t *index);

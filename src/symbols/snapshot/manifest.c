@@ -35,23 +35,35 @@ static enum tsym_fit fit_of(const struct tsym_saved_file *file, const struct tsy
 	return file->names_its_input ? TSYM_FIT_STRANGER : TSYM_FIT_NAMESAKE;
 }
 
-static struct tsym_stored_file find(void *context, const struct tsym_file_key *key,
-				    const struct tsym_build_id *build_id)
+static void look_in(const struct tsym_snapshot *snapshot, const struct tsym_file_key *key,
+		    const struct tsym_build_id *build_id, struct tsym_stored_file *best)
 {
-	const struct tsym_snapshot *snapshot = context;
-	struct tsym_stored_file best = { TSYM_FIT_NONE };
 	TSYM_FOR_EACH (file, &snapshot->files) {
 		enum tsym_fit fit = fit_of(file, key, build_id);
 		bool is_by_name = fit == TSYM_FIT_NAMESAKE || fit == TSYM_FIT_STRANGER;
-		if (fit > best.fit)
-			best = (struct tsym_stored_file){ fit, file->path, file->refusal,
-							  file->build_id };
-		else if (is_by_name && fit == best.fit && best.path && file->path &&
-			 strcmp(best.path, file->path) != 0)
-			best.path =
+		if (fit > best->fit || (fit == best->fit && best->refusal && file->path))
+			*best = (struct tsym_stored_file){ fit, file->path, file->refusal,
+							   file->build_id };
+		else if (is_by_name && fit == best->fit && best->path && file->path &&
+			 strcmp(best->path, file->path) != 0)
+			best->path =
 				NULL; // two files had this name, and nothing tells which is meant
-		if (best.fit == TSYM_FIT_EXACT)
-			break;
+		if (best->fit == TSYM_FIT_EXACT && best->path)
+			return;
+	}
+}
+
+// A trace that lies in one of the snapshots takes its files from there first.
+static struct tsym_stored_file find(void *first, const struct tsym_file_key *key,
+				    const struct tsym_build_id *build_id)
+{
+	struct tsym_stored_file best = { TSYM_FIT_NONE };
+	for (int is_own = 1; is_own >= 0; is_own--) {
+		for (const struct tsym_snapshot *snapshot = first; snapshot;
+		     snapshot = snapshot->next) {
+			if (tsym_snapshot_holds(snapshot, key->input) == is_own)
+				look_in(snapshot, key, build_id, &best);
+		}
 	}
 	return best;
 }
@@ -171,6 +183,24 @@ static struct tsym_error *read_maps(struct tsym_snapshot *snapshot, json_t *entr
 	return tsym_snapshot_add_maps(snapshot, (int32_t)pid, relative, size, reporter);
 }
 
+static struct tsym_error *read_trace(struct tsym_snapshot *snapshot, json_t *entry,
+				     const struct tsym_reporter *reporter)
+{
+	const char *relative = json_string_value(json_object_get(entry, "file"));
+	if (!relative)
+		return tsym_error_input("there is no file");
+	TSYM_AUTO_FREE char *path = NULL;
+	TSYM_TRY(tsym_snapshot_resolve(snapshot, relative, &path));
+	if (!path) {
+		tsym_report(reporter, TSYM_DAMAGE, "%s/%s is missing from the snapshot",
+			    snapshot->name, relative);
+		return NULL;
+	}
+	const char *kept = tsym_arena_copy(&snapshot->strings, tsym_span_of(path));
+	TSYM_TRY_ALLOC(kept && TSYM_VECTOR_PUSH(&snapshot->traces, kept));
+	return NULL;
+}
+
 static struct tsym_error *read_list(struct tsym_snapshot *snapshot, json_t *index, const char *key,
 				    __typeof__(read_file) *read_entry,
 				    const struct tsym_reporter *reporter)
@@ -199,6 +229,8 @@ struct tsym_error *tsym_manifest_read(struct tsym_snapshot *snapshot, json_t *in
 					(long long)version, TSYM_MANIFEST_VERSION);
 	snapshot->store.find = find;
 	TSYM_TRY(read_list(snapshot, index, "maps", read_maps, reporter));
+	if (json_object_get(index, "traces"))
+		TSYM_TRY(read_list(snapshot, index, "traces", read_trace, reporter));
 	if (json_object_get(index, "refused"))
 		TSYM_TRY(read_list(snapshot, index, "refused", read_refusal, reporter));
 	return read_list(snapshot, index, "files", read_file, reporter);

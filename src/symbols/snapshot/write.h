@@ -1,6 +1,7 @@
 // Writing snapshots. Both functions give a whole directory or nothing, and replace nothing.
 #pragma once
 
+#include "base/output.h"
 #include "symbols/module.h"
 
 struct tsym_maps_text {
@@ -8,9 +9,24 @@ struct tsym_maps_text {
 	struct tsym_span text;
 };
 
-TSYM_CHECK struct tsym_error *tsym_snapshot_write(const char *path, struct tsym_used_files files,
-						  const struct tsym_maps_text *maps,
-						  size_t maps_count);
+struct tsym_snapshot_trace {
+	const char *path; // of a regular file or a directory
+	const char *name; // what the user calls it
+};
+
+struct tsym_snapshot_plan {
+	const char *path;
+	struct tsym_used_files files;
+	const struct tsym_maps_text *maps;
+	size_t maps_count;
+
+	// If set, the snapshot is an archive with the traces in it. The caller commits the output.
+	struct tsym_output *packed;
+	const struct tsym_snapshot_trace *traces;
+	size_t trace_count;
+};
+
+TSYM_CHECK struct tsym_error *tsym_snapshot_write(const struct tsym_snapshot_plan *plan);
 
 struct tsym_pre_binary {
 	const struct tsym_module_spec *spec; // as the maps give it

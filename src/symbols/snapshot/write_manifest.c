@@ -2,13 +2,17 @@
 #include <inttypes.h>
 
 #include "base/intern.h"
+#include "base/reads.h"
+#include "codec/tar.h"
 #include "codec/text.h"
 #include "symbols/snapshot/format.h"
+#include "symbols/snapshot/pack.h"
 #include "symbols/snapshot/write.h"
 
 struct writer {
 	struct tsym_folder *folder;
-	json_t *maps, *files, *refused; // the lists of the manifest
+	struct tsym_tar_writer *archive; // in its place
+	json_t *maps, *files, *refused;	 // the lists of the manifest
 	struct tsym_intern places;
 	TSYM_VECTOR(struct tsym_span) contents; // of each place
 	struct tsym_buffer place;		// of the file at hand
@@ -17,12 +21,20 @@ struct writer {
 static void writer_deinit(struct writer *writer)
 {
 	tsym_folder_destroy(writer->folder);
+	tsym_tar_writer_destroy(writer->archive);
 	json_decref(writer->maps);
 	json_decref(writer->files);
 	json_decref(writer->refused);
 	tsym_intern_deinit(&writer->places);
 	TSYM_VECTOR_DEINIT(&writer->contents);
 	tsym_buffer_deinit(&writer->place);
+}
+
+static struct tsym_error *put_file(struct writer *writer, const char *name,
+				   struct tsym_span contents)
+{
+	return writer->archive ? tsym_tar_add(writer->archive, name, contents, 0)
+			       : tsym_folder_add(writer->folder, name, contents);
 }
 
 // Stores `contents` at the writer's place. If other bytes are there, the place gets a number.
@@ -36,7 +48,7 @@ static struct tsym_error *store(struct writer *writer, struct tsym_span contents
 			       tsym_intern_add(&writer->places, tsym_buffer_span(place), &id));
 		if (id == writer->contents.count) {
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&writer->contents, contents));
-			return tsym_folder_add(writer->folder, place->data, contents);
+			return put_file(writer, place->data, contents);
 		}
 		if (tsym_span_equal(writer->contents.items[id], contents))
 			return NULL;
@@ -136,8 +148,33 @@ static struct tsym_error *add_maps(struct writer *writer, const struct tsym_maps
 	return NULL;
 }
 
-struct tsym_error *tsym_snapshot_write(const char *path, struct tsym_used_files files,
-				       const struct tsym_maps_text *maps, size_t maps_count)
+static struct tsym_error *add_traces(struct writer *writer, const struct tsym_snapshot_plan *plan,
+				     json_t *manifest)
+{
+	json_auto_t *list = json_array();
+	TSYM_TRY_ALLOC(json_object_set(manifest, "traces", list) == 0);
+	for (size_t i = 0; i < plan->trace_count; i++) {
+		writer->place.size = 0;
+		tsym_put_trace_place(&writer->place, plan->traces[i].name, i);
+		TSYM_TRY_ALLOC(tsym_buffer_text(&writer->place) &&
+			       json_array_append_new(
+				       list, json_pack("{s:s}", "file", writer->place.data)) == 0);
+		TSYM_TRY(
+			tsym_pack_trace(writer->archive, plan->traces[i].path, writer->place.data));
+	}
+	return NULL;
+}
+
+static struct tsym_error *begin(struct writer *writer, const struct tsym_snapshot_plan *plan)
+{
+	if (!plan->packed)
+		return tsym_folder_create(plan->path, &writer->folder);
+	bool is_public = tsym_reads_audience().kind == TSYM_AUDIENCE_EVERYONE;
+	return tsym_tar_writer_create(plan->packed, plan->path, is_public ? 0644 : 0600,
+				      &writer->archive);
+}
+
+struct tsym_error *tsym_snapshot_write(const struct tsym_snapshot_plan *plan)
 {
 	TSYM_SCOPED(writer)
 	writer = { .maps = json_array(), .files = json_array(), .refused = json_array() };
@@ -145,11 +182,16 @@ struct tsym_error *tsym_snapshot_write(const char *path, struct tsym_used_files 
 					  "version", TSYM_MANIFEST_VERSION, "maps", writer.maps,
 					  "files", writer.files, "refused", writer.refused);
 	TSYM_TRY_ALLOC(manifest);
-	TSYM_TRY(tsym_folder_create(path, &writer.folder));
-	for (size_t i = 0; i < maps_count; i++)
-		TSYM_TRY(add_maps(&writer, &maps[i]));
-	for (size_t i = 0; i < files.count; i++)
-		TSYM_TRY(add_file(&writer, &files.items[i]));
-	TSYM_TRY(tsym_folder_add_index(writer.folder, TSYM_MANIFEST_NAME, manifest));
-	return tsym_folder_commit(writer.folder);
+	TSYM_TRY(begin(&writer, plan));
+	for (size_t i = 0; i < plan->maps_count; i++)
+		TSYM_TRY(add_maps(&writer, &plan->maps[i]));
+	for (size_t i = 0; i < plan->files.count; i++)
+		TSYM_TRY(add_file(&writer, &plan->files.items[i]));
+	if (plan->packed)
+		TSYM_TRY(add_traces(&writer, plan, manifest));
+
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	TSYM_TRY(tsym_put_index(&text, manifest));
+	TSYM_TRY(put_file(&writer, TSYM_MANIFEST_NAME, tsym_buffer_span(&text)));
+	return plan->packed ? tsym_tar_finish(writer.archive) : tsym_folder_commit(writer.folder);
 }

@@ -174,6 +174,8 @@ struct tsym_error *tsym_pre_write(const char *path, struct tsym_span maps,
 	TSYM_TRY(tsym_folder_add(folder, TSYM_MAPS_NAME, maps));
 	for (size_t i = 0; i < count; i++)
 		TSYM_TRY(add_binary(folder, index, &binaries[i], reporter));
-	TSYM_TRY(tsym_folder_add_index(folder, TSYM_NM_JSON_NAME, index));
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	TSYM_TRY(tsym_put_index(&text, index));
+	TSYM_TRY(tsym_folder_add(folder, TSYM_NM_JSON_NAME, tsym_buffer_span(&text)));
 	return tsym_folder_commit(folder);
 }
