@@ -1,7 +1,10 @@
 // Any reader, through the loader and on into the writers.
 #include <errno.h>
 
+#include "api/target.h"
 #include "base/format.h"
+#include "codec/json.h"
+#include "pipeline/logs/symbolize.h"
 #include "pipeline/trace/loader.h"
 #include "read/lttng/ctf_damage.h"
 #include "targets/targets.h"
@@ -182,6 +185,25 @@ struct tsym_error *fuzz_reader(const char *format, struct tsym_span input)
 	if (strcmp(format, "ctf") == 0)
 		return inspect_ctf(input);
 	return read_trace(format, fuzz_write("trace", input), input.size);
+}
+
+struct tsym_error *fuzz_symbolize(struct tsym_span input)
+{
+	struct tsym_context_config context = { { .store = &fixtures, .reporter = &fuzz_reporter },
+					       .jobs = 1 };
+	struct tsym_batch_config batch =
+		tsym_target_defaults(TSYM_NAME_SHORT, true, tsym_put_json_string);
+	const char *program = FUZZ_PROGRAMS "/app";
+	TSYM_AUTO(tsym_target) target = NULL;
+	TSYM_AUTO(tsym_placer) placer = NULL;
+	TSYM_AUTO(tsym_input) log = NULL;
+	TSYM_SCOPED(tsym_buffer) out = { 0 };
+	fuzz_require(tsym_target_create(&context, &batch, &target));
+	struct tsym_placer_config config = { &target->processes, { &program, input.size / 2 % 2 } };
+	fuzz_require(tsym_placer_create(&config, &placer));
+	TSYM_TRY(tsym_input_open(fuzz_write("log", input), &log));
+	struct tsym_symbolizing job = { placer, &target->batch, &out, .as_json = input.size % 2 };
+	return tsym_symbolize(&job, log);
 }
 
 // Unpacking, text encodings and every format's probe.

@@ -50,7 +50,7 @@ static bool is_symbol_list(struct tsym_span head)
 	       (second.size == 1 || tsym_parse_hex(second, &number)) && line.size;
 }
 
-// Folded text is a result too, and a mere possibility is not enough to refuse one.
+// Folded text and logs are results too, and a mere possibility is not enough to refuse one.
 static struct tsym_error *is_recording(struct tsym_input *input, bool *ret)
 {
 	const struct tsym_reader_format *format = NULL;
@@ -58,7 +58,7 @@ static struct tsym_error *is_recording(struct tsym_input *input, bool *ret)
 	if (err && err->code != TSYM_ERROR_INPUT)
 		return err;
 	struct tsym_probe head = { .bytes = input->window, .text = input->window };
-	*ret = !err && strcmp(format->name, "folded") != 0 &&
+	*ret = !err && strcmp(format->name, "folded") != 0 && strcmp(format->name, "log") != 0 &&
 	       format->probe(&head) != TSYM_MATCH_POSSIBLE;
 	tsym_error_destroy(err);
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -210,6 +211,13 @@ struct tsym_error *tsym_input_refill(struct tsym_input *input, size_t size)
 	while (input->window.size < size && !input->source->ended)
 		TSYM_TRY(read_more(input));
 	return NULL;
+}
+
+bool tsym_input_is_ready(const struct tsym_input *input, int milliseconds)
+{
+	const struct tsym_input_source *source = input->source;
+	return input->file_size || source->ended || source->packed.size ||
+	       poll(&(struct pollfd){ source->fd, POLLIN }, 1, milliseconds) != 0;
 }
 
 static struct tsym_error *open_source(struct tsym_input *input, const char *path)

@@ -48,6 +48,9 @@ static inline TSYM_CHECK struct tsym_error *tsym_input_fill(struct tsym_input *i
 	return TSYM_LIKELY(input->window.size >= size) ? NULL : tsym_input_refill(input, size);
 }
 
+// Whether a read would not have to wait, or comes to that within the time.
+bool tsym_input_is_ready(const struct tsym_input *input, int milliseconds);
+
 // Steps over bytes of the window. They stay valid until the next fill, skip or seek.
 static inline void tsym_input_consume(struct tsym_input *input, size_t size)
 {

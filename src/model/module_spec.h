@@ -40,6 +40,7 @@ struct tsym_module_spec {
 	bool is_vouched; // whoever gave the mapping says that the file at its path is the right one
 	const struct tsym_provenance *provenance; // of the input that mapped it
 	struct tsym_witnesses *witnesses;	  // NULL if its build ID is firm
+	const struct tsym_logged_frames *logged;  // set if it is of a log: see model/logged.h
 	const struct tsym_path_history *history;  // of its path, if the inode is known
 
 	// The first mapping seen. Anonymous memory is one module for each process.

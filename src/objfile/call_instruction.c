@@ -12,8 +12,10 @@
 #define X86_JUMP_SHORT 0xeb
 #define X86_TWO_BYTES 0x0f
 #define X86_LEA 0x8d
+#define X86_SIGRETURN TSYM_SPAN("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") // mov $15, %rax; syscall
 
 #define ARM64_SIZE 4
+#define ARM64_SIGRETURN TSYM_SPAN("\x68\x11\x80\xd2\x01\x00\x00\xd4") // mov x8, #139; svc #0
 #define ARM64_BL_MASK 0xfc000000
 #define ARM64_BL 0x94000000
 #define ARM64_B 0x14000000
@@ -91,6 +93,13 @@ struct tsym_call_instruction tsym_call_in_file(const struct tsym_objfile *file, 
 			return call;
 	}
 	return (struct tsym_call_instruction){ TSYM_CALL_NONE };
+}
+
+bool tsym_is_signal_return(const struct tsym_objfile *file, uint64_t address)
+{
+	struct tsym_span code = file->arch == TSYM_ARCH_ARM64 ? ARM64_SIGRETURN : X86_SIGRETURN;
+	return tsym_span_equal(tsym_span_head(tsym_objfile_bytes_at(file, address), code.size),
+			       code);
 }
 
 // For an instruction that ends in a distance of four bytes, or of one if it has two in all.

@@ -31,6 +31,10 @@ struct tsym_call_instruction tsym_call_before(enum tsym_arch arch, struct tsym_s
 // The same at a linked address of a file, where the target is checked.
 struct tsym_call_instruction tsym_call_in_file(const struct tsym_objfile *file, uint64_t address);
 
+// Whether the code at a linked address ends a signal's handler. That is returned to, but not
+// called.
+bool tsym_is_signal_return(const struct tsym_objfile *file, uint64_t address);
+
 enum tsym_branch_type {
 	TSYM_BRANCH_CALL,
 	TSYM_BRANCH_JUMP,    // never TSYM_CALL_INDIRECT

@@ -31,6 +31,18 @@ struct tsym_error *tsym_module_table_get(struct tsym_module_table *table, uint32
 	return NULL;
 }
 
+struct tsym_error *tsym_module_table_add_file(struct tsym_module_table *table, const char *path,
+					      uint32_t *ret)
+{
+	struct tsym_module *module;
+	TSYM_TRY(tsym_modules_add_file(&table->modules, path, &module));
+	TSYM_TRY(tsym_profile_add_module(table->profile, tsym_module_spec(module), ret));
+	if (*ret >= table->by_id.count)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&table->by_id, *ret + 1));
+	table->by_id.items[*ret] = module;
+	return NULL;
+}
+
 struct tsym_error *tsym_module_table_add_kernel(struct tsym_module_table *table,
 						struct tsym_module **ret)
 {

@@ -22,6 +22,9 @@ void tsym_module_table_deinit(struct tsym_module_table *table);
 
 TSYM_CHECK struct tsym_error *tsym_module_table_get(struct tsym_module_table *table, uint32_t id,
 						    struct tsym_module **ret);
+// A file that the user named, as tsym_modules_add_file() takes it.
+TSYM_CHECK struct tsym_error *tsym_module_table_add_file(struct tsym_module_table *table,
+							 const char *path, uint32_t *ret);
 // The kernel that the user or the snapshot gives, or else the one that is running.
 TSYM_CHECK struct tsym_error *tsym_module_table_add_kernel(struct tsym_module_table *table,
 							   struct tsym_module **ret);

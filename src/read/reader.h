@@ -32,6 +32,7 @@ struct tsym_reading {
 	struct tsym_sink sink;
 	const struct tsym_reporter *reporter;
 	struct tsym_pool *pool;
+	const struct tsym_log_placing *placing; // of read/logs/log.h; NULL if nothing is named
 };
 
 struct tsym_reader_format {

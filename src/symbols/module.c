@@ -144,6 +144,11 @@ const struct tsym_build_id *tsym_module_build_id(const struct tsym_module *modul
 	return module->binary ? &module->binary->build_id : &module->spec.build_id;
 }
 
+enum tsym_miss tsym_module_miss(const struct tsym_module *module)
+{
+	return module->findings.miss;
+}
+
 struct tsym_diagnosis tsym_module_diagnosis(const struct tsym_module *module)
 {
 	return tsym_findings_diagnosis(&module->findings);

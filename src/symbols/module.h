@@ -41,6 +41,8 @@ TSYM_CHECK struct tsym_error *tsym_module_name(struct tsym_module *module,
 					       const struct tsym_name_request *request,
 					       struct tsym_names *names);
 
+// Why it has no names at all, as far as its files have been looked for.
+enum tsym_miss tsym_module_miss(const struct tsym_module *module);
 // Valid until the next call on the module.
 struct tsym_diagnosis tsym_module_diagnosis(const struct tsym_module *module);
 

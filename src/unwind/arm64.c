@@ -1,3 +1,4 @@
+#include "objfile/call_instruction.h"
 #include "unwind/arch.h"
 
 enum column { FP = 29, LR, SP, PC };
@@ -7,7 +8,6 @@ enum column { FP = 29, LR, SP, PC };
 #define IN_CONTEXT(column) TSYM_SAVED_AT(128 + 184 + WORD * (column))
 
 // Instructions are little-endian in either byte order.
-#define SIGRETURN TSYM_SPAN("\x68\x11\x80\xd2\x01\x00\x00\xd4") // mov x8, #139; svc #0
 #define RET TSYM_SPAN("\xc0\x03\x5f\xd6")
 #define SIGN_RETURN_ADDRESS TSYM_SPAN("\x3f\x23\x03\xd5")
 #define CALL_TARGET TSYM_SPAN("\x5f\x24\x03\xd5") // bti c
@@ -29,7 +29,8 @@ static uint8_t column_of(unsigned number)
 
 static bool is_signal_return(struct tsym_code_place place)
 {
-	return tsym_code_matches(place, 0, SIGRETURN) || tsym_code_matches(place, -4, SIGRETURN);
+	return tsym_is_signal_return(place.file, place.address) ||
+	       tsym_is_signal_return(place.file, place.address - 4);
 }
 
 static bool row_from_code(struct tsym_code_place place, struct tsym_cfi_row *ret)

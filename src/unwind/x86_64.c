@@ -1,3 +1,4 @@
+#include "objfile/call_instruction.h"
 #include "unwind/arch.h"
 
 enum column { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
@@ -23,7 +24,6 @@ static const uint8_t columns[] = { RAX, RBX,  RCX,  RDX,  RSI,	RDI,  RBP,  RSP,
 #define SYSCALL_AND_JUMP "\x0f\x05\xeb" // with a distance of one byte
 #define LONGEST_EXIT_LOOP 12
 #define SYSCALL_AND_TEST TSYM_SPAN("\x0f\x05\x48\x85\xc0")
-#define SIGRETURN TSYM_SPAN("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") // mov $15, %rax; syscall
 
 static uint8_t column_of(unsigned number)
 {
@@ -32,7 +32,8 @@ static uint8_t column_of(unsigned number)
 
 static bool is_signal_return(struct tsym_code_place place)
 {
-	return tsym_code_matches(place, 0, SIGRETURN) || tsym_code_matches(place, -7, SIGRETURN);
+	return tsym_is_signal_return(place.file, place.address) ||
+	       tsym_is_signal_return(place.file, place.address - 7);
 }
 
 // On its way to the dynamic linker, a stub pushes its number, and then the first stub one more

@@ -29,6 +29,7 @@ TEXTS = {
               "    3 Thread_1\n    + 3 main  (in app) + 41  [0x100001029]\n"
               "    +   2 work(int)  (in app) + 8  [0x100002008]\n\nTotal number in stack\n",
     "dtrace": "\n              libc`write+0xa\n              app`main+0x1\n                7\n",
+    "log": "    #0 0x1010 in _ZN2ns4workEi /a.c:3\n    #1 0x1020  (/no/app+0x1020)\n",
     "bpftrace": "@[\n    work+12\n    main+3\n, app]: 4\n",
     "bcc": "    work\n    main\n    -                app (7)\n        4\n\n",
 }

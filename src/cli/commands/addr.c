@@ -3,6 +3,7 @@
 #include "cli/engine.h"
 #include "cli/live.h"
 #include "cli/questions.h"
+#include "cli/symbol_text.h"
 #include "codec/json.h"
 #include "codec/text.h"
 
@@ -18,7 +19,29 @@ static struct {
 struct addr {
 	struct tsym_target *target;
 	const struct tsym_address_space *default_space; // for the batch at hand
+	struct tsym_symbol_names symbols;
 };
+
+static void addr_deinit(struct addr *addr)
+{
+	tsym_symbol_names_deinit(&addr->symbols);
+}
+
+static struct tsym_error *parse_symbol(struct addr *addr, struct tsym_span text,
+				       struct tsym_question *question)
+{
+	struct tsym_module *module = addr->target->batch.groups.items[addr->target->file].module;
+	struct tsym_symbol_match match;
+	TSYM_TRY(tsym_find_symbol_text(&addr->symbols, module, text, true, &match));
+	question->address = match.address;
+	if (match.count > 1)
+		question->fault = "several symbols have this name";
+	else if (!match.count && match.namesakes)
+		question->fault = "the symbol of this name has another size, or ends before that";
+	else if (!match.count)
+		question->fault = "not a hex address, and no symbol has this name";
+	return NULL;
+}
 
 // "ADDRESS" or "PID:ADDRESS".
 static bool parse_question(struct tsym_span text, struct tsym_question *question)
@@ -42,7 +65,9 @@ static struct tsym_error *ask(void *context, struct tsym_span text, struct tsym_
 		addr->default_space = tsym_processes_space(&target->processes, TSYM_NO_PID);
 	}
 	const struct tsym_address_space *space = addr->default_space;
-	if (given.exe ? !tsym_parse_hex(text, &question->address) : !parse_question(text, question))
+	if (given.exe && !tsym_parse_hex(text, &question->address))
+		TSYM_TRY(parse_symbol(addr, text, question));
+	else if (!given.exe && !parse_question(text, question))
 		question->fault = "not a hex address";
 	else if (question->pid != TSYM_NO_PID &&
 		 !(space = tsym_processes_space(&target->processes, question->pid)))
@@ -210,8 +235,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_AUTO(tsym_target) target = NULL;
 	TSYM_TRY(tsym_target_create(&config.context, &batch, &target));
 	TSYM_TRY(file ? tsym_target_set_file(target, file) : open_processes(target, &config));
-	struct tsym_dialogue dialogue = { ask, given.json ? print_json : print_text,
-					  &(struct addr){ target }, &target->batch };
+	TSYM_SCOPED(addr) addr = { target, .symbols.demangles = true };
+	struct tsym_dialogue dialogue = { ask, given.json ? print_json : print_text, &addr,
+					  &target->batch };
 	return tsym_cli_answer(cli, &dialogue, cli->operands.items, cli->operands.count);
 }
 
@@ -237,6 +263,7 @@ const struct tsym_command tsym_command_addr = {
 		"Names hex addresses of code or data, from the arguments or one from each line\n"
 		"of standard input. Say where they are with -e, --pid, --maps, --snapshot or\n"
 		"--kernel. With several processes, write each address as PID:ADDRESS.\n"
+		"With -e, SYMBOL, SYMBOL+OFFSET and SYMBOL+OFFSET/SIZE stand for addresses too.\n"
 		"\n"
 		"Each gets one line, with tabs between the address, the function, the source\n"
 		"line and the module. Inlined calls come innermost first, joined by \"<-\".\n"

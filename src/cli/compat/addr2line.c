@@ -3,12 +3,11 @@
 #include <stdio.h>
 
 #include "api/target.h"
-#include "base/intern.h"
 #include "cli/compat/status.h"
 #include "cli/engine.h"
 #include "cli/questions.h"
+#include "cli/symbol_text.h"
 #include "codec/text.h"
-#include "objfile/symbols.h"
 #include "symbols/module.h"
 
 static const char usage[] =
@@ -58,76 +57,22 @@ struct addr2line {
 	const struct tsym_section *section;
 	struct tsym_module *module;
 	struct tsym_target *target;
-
-	// Filled when a line first holds a symbol.
-	bool has_symbols;
-	struct tsym_intern symbol_names;
-	TSYM_VECTOR(uint64_t) symbol_values;
+	struct tsym_symbol_names symbols;
 };
 
 static void addr2line_deinit(struct addr2line *tool)
 {
 	tsym_target_destroy(tool->target);
-	tsym_intern_deinit(&tool->symbol_names);
-	TSYM_VECTOR_DEINIT(&tool->symbol_values);
+	tsym_symbol_names_deinit(&tool->symbols);
 }
 
-static struct tsym_error *add_symbol(struct addr2line *tool, struct tsym_span name, uint64_t value)
-{
-	uint32_t id;
-	TSYM_TRY_ALLOC(tsym_intern_add(&tool->symbol_names, name, &id));
-	if (id == tool->symbol_values.count)
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&tool->symbol_values, value));
-	return NULL;
-}
-
-static struct tsym_error *add_symbols(struct addr2line *tool, const struct tsym_objfile *file,
-				      enum tsym_symbol_set set)
-{
-	struct tsym_symbol_list symbols;
-	TSYM_TRY(tsym_symbol_list_open(file, set, &symbols));
-	TSYM_SCOPED(tsym_buffer) demangled = { 0 };
-	for (size_t i = 0; i < symbols.count; i++) {
-		struct tsym_symbol_entry symbol = tsym_symbol_list_at(&symbols, i);
-		if (!symbol.section || !symbol.name[0])
-			continue;
-		TSYM_TRY(add_symbol(tool, tsym_span_of(symbol.name), symbol.address));
-		demangled.size = 0;
-		tsym_put_function_name(&demangled, symbol.name, TSYM_NAME_BINUTILS_AUTO);
-		TSYM_TRY(add_symbol(tool, tsym_buffer_span(&demangled), symbol.address));
-	}
-	TSYM_TRY_ALLOC(!demangled.failure);
-	return NULL;
-}
-
-static struct tsym_error *index_symbols(struct addr2line *tool)
-{
-	struct tsym_objfile *debug;
-	tool->has_symbols = true;
-	TSYM_TRY(tsym_module_debug_file(tool->module, &debug));
-	TSYM_TRY(add_symbols(tool, tool->binary, TSYM_ALL_SYMBOLS));
-	TSYM_TRY(add_symbols(tool, tool->binary, TSYM_DYNAMIC_SYMBOLS));
-	return debug ? add_symbols(tool, debug, TSYM_ALL_SYMBOLS) : NULL;
-}
-
-// "SYMBOL" or "SYMBOL+OFFSET", where the offset is written as in C. A "/SIZE" may follow it.
 static struct tsym_error *parse_symbol(struct addr2line *tool, struct tsym_span text,
 				       uint64_t *address, bool *found)
 {
-	if (!tool->has_symbols)
-		TSYM_TRY(index_symbols(tool));
-	uint32_t id = tsym_intern_find(&tool->symbol_names, text);
-	char offset[sizeof(struct tsym_digits) + 1] = "";
-	const char *plus = memrchr(text.data, '+', text.size);
-	if (id == TSYM_NO_ID && plus) {
-		struct tsym_span name = tsym_span_between(text.data, plus);
-		struct tsym_span digits =
-			tsym_span_head(tsym_span_skip(text, name.size + 1), sizeof(offset) - 1);
-		memcpy(offset, digits.data, digits.size);
-		id = tsym_intern_find(&tool->symbol_names, tsym_span_trim(name));
-	}
-	*found = id != TSYM_NO_ID;
-	*address = *found ? tool->symbol_values.items[id] + strtoull(offset, NULL, 0) : 0;
+	struct tsym_symbol_match match;
+	TSYM_TRY(tsym_find_symbol_text(&tool->symbols, tool->module, text, false, &match));
+	*found = match.count > 0;
+	*address = match.address;
 	return NULL;
 }
 
@@ -239,7 +184,7 @@ static struct tsym_error *run(struct tsym_cli *cli, struct options options,
 		.plain_names = true,
 		.dwarf_names = options.functions,
 	};
-	TSYM_SCOPED(addr2line) tool = { .options = options };
+	TSYM_SCOPED(addr2line) tool = { .options = options, .symbols.demangles = true };
 	struct tsym_batch_config batch = { wanted, options.style, tsym_put_printable,
 					   options.basenames ? put_basename : tsym_put_printable };
 	TSYM_TRY(tsym_target_create(&config.context, &batch, &tool.target));

@@ -1,5 +1,6 @@
 #include "pipeline/trace/loader.h"
 
+#include "pipeline/logs/placer.h"
 #include "pipeline/trace/chains.h"
 #include "pipeline/trace/jit_frames.h"
 #include "pipeline/trace/merged.h"
@@ -23,6 +24,8 @@ struct tsym_error *tsym_loader_create(const struct tsym_loader_config *config,
 	loader->profile = loader->modules.profile;
 	loader->profile->keeps_timeline = config->keep_timeline;
 	tsym_processes_init(&loader->processes, &loader->modules);
+	TSYM_TRY(tsym_placer_create(&(struct tsym_placer_config){ &loader->processes },
+				    &state->placer));
 	TSYM_TRY(tsym_loader_reset_machine(loader));
 	*ret = TSYM_MOVE(loader);
 	return NULL;
@@ -38,6 +41,7 @@ void tsym_loader_destroy(struct tsym_loader *loader)
 		tsym_unwinder_destroy(state->unwinder);
 		tsym_resolver_destroy(state->resolver);
 		tsym_jit_frames_destroy(state->jit_frames);
+		tsym_placer_destroy(state->placer);
 		tsym_name_cache_deinit(&state->names);
 		TSYM_VECTOR_DEINIT(&state->shown_ids);
 		TSYM_VECTOR_DEINIT(&state->originals);

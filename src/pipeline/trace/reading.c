@@ -1,6 +1,7 @@
 // Opens inputs, picks their readers, and keeps the machine in step with their records.
 #include <inttypes.h>
 
+#include "pipeline/logs/placer.h"
 #include "pipeline/trace/reading.h"
 #include "pipeline/trace/resolver.h"
 #include "unwind/unwinder.h"
@@ -45,6 +46,7 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 	struct tsym_provenance *provenance;
 	TSYM_TRY(tsym_profile_add_provenance(loader->profile, inputs[0]->path ?: "-", &provenance));
 	loader->state->provenance = provenance;
+	struct tsym_log_placing placing = tsym_placer_begin(loader->state->placer, provenance);
 	struct tsym_reading reading = { .inputs = inputs,
 					.input_count = count,
 					.options = loader->config.read,
@@ -52,7 +54,8 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 					.provenance = provenance,
 					.sink = sink,
 					.reporter = reporter,
-					.pool = &loader->context->pool };
+					.pool = &loader->context->pool,
+					.placing = &placing };
 	tsym_machine_set_provenance(loader->machine, provenance);
 	loader->state->format = format;
 	loader->state->reading = &reading;

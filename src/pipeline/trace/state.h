@@ -49,6 +49,7 @@ struct tsym_loader_state {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
 	struct tsym_jit_frames *jit_frames;
+	struct tsym_placer *placer;		 // of the frames in logs
 	const struct tsym_reader_format *format; // of the current input
 	const struct tsym_reading *reading;	 // NULL between inputs
 	struct tsym_provenance *provenance;

@@ -240,6 +240,32 @@ static void list_mapped_file(struct tsym_places *places)
 		add_perf_cache(places, tsym_build_id_hex(&spec->build_id).text, &binary_entries);
 }
 
+// Some logs give only the name of a file. Its build ID or the frames tell which one it is.
+static void add_namesakes(struct tsym_places *places, const char *name)
+{
+	static const char *const folders[] = {
+		"/usr/lib/x86_64-linux-gnu",
+		"/usr/lib/aarch64-linux-gnu",
+		"/usr/lib64",
+		"/usr/lib",
+		"/usr/local/lib",
+		"/usr/bin",
+		"/usr/sbin",
+		"/usr/local/bin",
+	};
+	for (size_t i = 0; i < TSYM_COUNT_OF(folders); i++)
+		add_traced(places, TSYM_ORIGIN_GUESS, true, "%s/%s", folders[i], name);
+
+	// The kernel shows the dashes in a module's name as underscores.
+	TSYM_AUTO_FREE char *dashed = strdup(name);
+	places->out_of_memory |= !dashed;
+	if (!dashed || !tsym_span_ends_with(tsym_span_of(name), ".ko"))
+		return;
+	for (char *c = dashed; (c = strchr(c, '_'));)
+		*c = '-';
+	add_in_debug_dirs(places, TSYM_ORIGIN_GUESS, dashed, "");
+}
+
 static void list_binary(struct tsym_places *places)
 {
 	const struct tsym_module_spec *spec = places->search->spec;
@@ -249,10 +275,13 @@ static void list_binary(struct tsym_places *places)
 		add_indexed(places, &binary_entries);
 		return;
 	}
-	add_traced(places, TSYM_ORIGIN_PATH, has_id || spec->inode.number, "%s", spec->path);
+	add_traced(places, TSYM_ORIGIN_PATH, has_id || spec->inode.number || spec->logged, "%s",
+		   spec->path);
 	add_process_files(places);
 	add_indexed(places, &binary_entries);
 	add_in_debug_dirs(places, has_id ? TSYM_ORIGIN_GUESS : TSYM_ORIGIN_VOUCHED, spec->path, "");
+	if (spec->logged && !strchr(spec->path, '/'))
+		add_namesakes(places, spec->path);
 }
 
 static void add_debug_link(struct tsym_places *places, const char *link)

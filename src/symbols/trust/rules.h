@@ -5,6 +5,8 @@
 
 // For a program or a library whose build ID is not known.
 struct tsym_verdict tsym_judge_binary(const struct tsym_claim *claim);
+// For one that a log names without a build ID.
+struct tsym_verdict tsym_judge_logged(const struct tsym_claim *claim);
 // Whether it is the very file that was mapped, untouched since.
 struct tsym_verdict tsym_judge_same_file(const struct tsym_claim *claim);
 struct tsym_verdict tsym_judge_jit_file(const struct tsym_claim *claim);

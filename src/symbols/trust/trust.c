@@ -39,6 +39,8 @@ struct tsym_verdict tsym_judge(const struct tsym_claim *claim)
 {
 	switch (claim->role) {
 	case TSYM_FILE_BINARY:
+		if (claim->spec->logged && !claim->spec->build_id.size)
+			return tsym_judge_logged(claim);
 		if (claim->build_id->size)
 			return judge_build_id(claim);
 		return tsym_judge_binary(claim);

@@ -27,6 +27,7 @@ enum tsym_ground {
 	TSYM_FOR_RUNNING_KERNEL,
 	TSYM_FOR_SNAPSHOT,
 	TSYM_FOR_DATE, // a source file is older than its build
+	TSYM_FOR_CODE, // the frames of a log fit it
 	TSYM_FOR_WORD, // only the user's
 
 	// Evidence that is missing. The user's word stands in for it.
