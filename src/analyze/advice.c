@@ -72,12 +72,24 @@ struct tsym_faults tsym_health_faults(const struct tsym_health *health)
 	return faults;
 }
 
-// Addresses that are no code, and that are seldom sampled, were taken for return addresses.
-static bool is_stray(const struct tsym_name_loss *loss, enum tsym_module_kind kind)
+static bool has_some_name(const struct tsym_profile *profile, uint32_t module)
 {
-	bool is_no_code = loss->miss == TSYM_MISS_NO_MAPPING ||
-			  loss->miss == TSYM_MISS_OUTSIDE_FILE ||
-			  (loss->miss == TSYM_MISS_NO_SYMBOL && kind == TSYM_MODULE_FILE);
+	TSYM_FOR_EACH (location, &profile->locations) {
+		if (location->module == module && location->line_count && !location->miss)
+			return true;
+	}
+	return false;
+}
+
+// Addresses that are no code, and that are seldom sampled, were taken for return addresses. But if
+// no address at all fits the file, its mapping is wrong.
+static bool is_stray(const struct tsym_name_loss *loss, const struct tsym_profile *profile)
+{
+	enum tsym_module_kind kind = profile->modules.items[loss->module].spec.kind;
+	bool is_no_code =
+		loss->miss == TSYM_MISS_NO_MAPPING ||
+		(loss->miss == TSYM_MISS_OUTSIDE_FILE && has_some_name(profile, loss->module)) ||
+		(loss->miss == TSYM_MISS_NO_SYMBOL && kind == TSYM_MODULE_FILE);
 	return is_no_code && loss->leaves < loss->samples - loss->leaves;
 }
 
@@ -96,7 +108,7 @@ enum tsym_remedy tsym_name_loss_remedy(const struct tsym_name_loss *loss,
 {
 	const struct tsym_profile_module *module = &profile->modules.items[loss->module];
 	enum tsym_remedy own = module->diagnosis.remedy;
-	if (is_stray(loss, module->spec.kind))
+	if (is_stray(loss, profile))
 		return TSYM_REMEDY_RECORD_COPIES_OR_REBUILD;
 	if (loss->miss == TSYM_MISS_OUTSIDE_FILE)
 		return TSYM_REMEDY_SUPPLY_BINARY_AND_MAPS;

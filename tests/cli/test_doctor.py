@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import SYSROOT, run, tool
+from support import RECORDED, SYSROOT, run, tool
 from support.perfdata import Event, PerfData
 
 APP = SYSROOT / "tmp/demo/app/app"
@@ -60,6 +60,16 @@ def test_text_gives_causes_and_remedies(recording):
     for part in [GONE_ID, "lib\\x1bgone.so", "perf_event_max_stack", "-fno-omit-frame-pointer",
                  "perf record -m"]:
         assert part in text
+
+
+def test_maps_that_fit_no_address_are_not_taken_for_a_broken_chain(tmp_path):
+    folder = RECORDED / "lttng-kernel-synthetic"
+    (tmp_path / "maps").write_text(
+        re.sub(r" 00001000 (.*/app/app)", r" 00900000 \1", (folder / "pie.maps").read_text()))
+    report = run("doctor", "--json", folder / "pie.bt2.txt", "--sysroot", SYSROOT,
+                 "--maps", tmp_path / "maps").stdout
+    [loss] = [loss for loss in json.loads(report)["unnamed"] if loss["reason"] == "outside-file"]
+    assert "--maps of that run" in loss["remedy"]
 
 
 @pytest.mark.parametrize("option, share", [
