@@ -102,7 +102,7 @@ static struct tsym_error *list_processes(struct job *job)
 	TSYM_TRY(tsym_process_tree_init(&tree, job->loader->profile, NULL));
 	TSYM_TRY(tsym_loader_read(job->loader, job->inputs,
 				  (struct tsym_sink){ tsym_process_tree_accept, &tree }));
-	TSYM_TRY(tsym_process_tree_finish(&tree, TSYM_NO_PID, NULL));
+	TSYM_TRY(tsym_process_tree_finish(&tree, NULL, 0, NULL));
 	tsym_write_process_json(&job->out, &tree, RANKED_PROCESSES);
 	return tsym_write_process_tables(
 		&job->out, &tree, RANKED_PROCESSES,

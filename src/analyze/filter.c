@@ -2,11 +2,14 @@
 
 #include "analyze/pattern.h"
 
-// What the patterns say of a name.
-enum mark { FOCUSED = 1, IGNORED = 2, HIDDEN = 4, EXAMINED = 8 };
+// What the patterns say of a text. Each part of a frame has bits of its own.
+enum mark { FOCUSED = 1, IGNORED = 2, HIDDEN = 4, SHOWN = 8, EXAMINED = 16 };
+#define MARK_BITS 5
+#define IN_ANY_PART(mark) ((mark) | (mark) << MARK_BITS | (mark) << 2 * MARK_BITS)
 
 struct rule {
 	struct tsym_pattern *pattern;
+	enum tsym_frame_part part;
 	enum mark mark;
 };
 
@@ -14,21 +17,37 @@ struct tsym_filter {
 	struct tsym_filter_config config;
 	struct tsym_profile *profile;
 	TSYM_VECTOR(struct rule) rules;
-	TSYM_VECTOR(uint8_t) marks; // by string ID
+	unsigned possible;			     // the marks that the rules can give
+	TSYM_VECTOR(uint8_t) marks[TSYM_PART_COUNT]; // by the ID of a string, or of a module
 
 	struct tsym_intern remainders;	     // a location's ID, then those of its lines that remain
 	TSYM_VECTOR(uint32_t) remainder_ids; // the location for each of those
 	TSYM_VECTOR(uint32_t) remainder, stack; // scratch
 };
 
+bool tsym_filter_chooses_stacks(const struct tsym_filter_config *config)
+{
+	size_t count = 0;
+	for (size_t part = 0; part < TSYM_PART_COUNT; part++)
+		count += config->rules[part].focus.count + config->rules[part].ignore.count;
+	return count;
+}
+
+bool tsym_filter_needs_files(const struct tsym_filter_config *config)
+{
+	const struct tsym_filter_rules *rules = &config->rules[TSYM_PART_FILE];
+	return rules->focus.count || rules->ignore.count || rules->hide.count || rules->only.count;
+}
+
 static struct tsym_error *add_rules(struct tsym_filter *filter, struct tsym_patterns patterns,
-				    enum mark mark)
+				    enum tsym_frame_part part, enum mark mark)
 {
 	for (size_t i = 0; i < patterns.count; i++) {
 		TSYM_AUTO(tsym_pattern) pattern = NULL;
 		TSYM_TRY(tsym_pattern_create(patterns.label, patterns.items[i], &pattern));
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&filter->rules,
-						(struct rule){ TSYM_MOVE(pattern), mark }));
+						(struct rule){ TSYM_MOVE(pattern), part, mark }));
+		filter->possible |= mark << part * MARK_BITS;
 	}
 	return NULL;
 }
@@ -40,9 +59,12 @@ struct tsym_error *tsym_filter_create(const struct tsym_filter_config *config,
 	TSYM_TRY_ALLOC(filter);
 	filter->config = *config;
 	filter->profile = profile;
-	TSYM_TRY(add_rules(filter, config->focus, FOCUSED));
-	TSYM_TRY(add_rules(filter, config->ignore, IGNORED));
-	TSYM_TRY(add_rules(filter, config->hide, HIDDEN));
+	for (enum tsym_frame_part part = 0; part < TSYM_PART_COUNT; part++) {
+		TSYM_TRY(add_rules(filter, config->rules[part].focus, part, FOCUSED));
+		TSYM_TRY(add_rules(filter, config->rules[part].ignore, part, IGNORED));
+		TSYM_TRY(add_rules(filter, config->rules[part].hide, part, HIDDEN));
+		TSYM_TRY(add_rules(filter, config->rules[part].only, part, SHOWN));
+	}
 	*ret = TSYM_MOVE(filter);
 	return NULL;
 }
@@ -54,7 +76,8 @@ void tsym_filter_destroy(struct tsym_filter *filter)
 	TSYM_FOR_EACH (rule, &filter->rules)
 		tsym_pattern_destroy(rule->pattern);
 	TSYM_VECTOR_DEINIT(&filter->rules);
-	TSYM_VECTOR_DEINIT(&filter->marks);
+	for (size_t part = 0; part < TSYM_PART_COUNT; part++)
+		TSYM_VECTOR_DEINIT(&filter->marks[part]);
 	tsym_intern_deinit(&filter->remainders);
 	TSYM_VECTOR_DEINIT(&filter->remainder_ids);
 	TSYM_VECTOR_DEINIT(&filter->remainder);
@@ -62,38 +85,69 @@ void tsym_filter_destroy(struct tsym_filter *filter)
 	free(filter);
 }
 
-// Adds the marks of a name to `*marks`. Each name meets the patterns once.
-static struct tsym_error *add_marks(struct tsym_filter *filter, uint32_t name, unsigned *marks)
+static struct tsym_error *matches(const struct tsym_filter *filter, const struct rule *rule,
+				  uint32_t id, bool *ret)
 {
-	if (name >= filter->marks.count)
-		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&filter->marks, name + 1));
-	uint8_t *known = &filter->marks.items[name];
-	if (*known == 0) {
-		TSYM_FOR_EACH (rule, &filter->rules) {
-			bool matches = false;
-			TSYM_TRY(tsym_pattern_search(rule->pattern,
-						     tsym_profile_string(filter->profile, name),
-						     &matches));
-			*known |= matches ? rule->mark : 0;
-		}
-		*known |= EXAMINED;
+	if (rule->part != TSYM_PART_MODULE)
+		return tsym_pattern_search(rule->pattern, tsym_profile_string(filter->profile, id),
+					   ret);
+	const struct tsym_profile_module *module = &filter->profile->modules.items[id];
+	TSYM_TRY(tsym_pattern_search(rule->pattern, tsym_span_of(module->label), ret));
+	return *ret || !module->spec.path
+		       ? NULL
+		       : tsym_pattern_search(rule->pattern, tsym_span_of(module->spec.path), ret);
+}
+
+// Each text meets the patterns once.
+static struct tsym_error *examine(struct tsym_filter *filter, enum tsym_frame_part part,
+				  uint32_t id)
+{
+	if (id >= filter->marks[part].count)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&filter->marks[part], id + 1));
+	uint8_t *known = &filter->marks[part].items[id];
+	TSYM_FOR_EACH (rule, &filter->rules) {
+		bool is_match = false;
+		if (rule->part == part)
+			TSYM_TRY(matches(filter, rule, id, &is_match));
+		*known |= is_match ? rule->mark : 0;
 	}
-	*marks |= *known;
+	*known |= EXAMINED;
 	return NULL;
+}
+
+// Adds the marks of a frame to `*marks`.
+static struct tsym_error *add_marks(struct tsym_filter *filter, uint32_t module,
+				    const struct tsym_line *line, unsigned *marks)
+{
+	const uint32_t ids[TSYM_PART_COUNT] = { line->name, module, line->file };
+	for (enum tsym_frame_part part = 0;
+	     part < TSYM_PART_COUNT && filter->possible >> part * MARK_BITS; part++) {
+		if (ids[part] >= filter->marks[part].count || !filter->marks[part].items[ids[part]])
+			TSYM_TRY(examine(filter, part, ids[part]));
+		*marks |= (unsigned)filter->marks[part].items[ids[part]] << part * MARK_BITS;
+	}
+	return NULL;
+}
+
+// Whether the marks have `wanted` for each part that has such rules, and `unwanted` for none.
+static bool passes(const struct tsym_filter *filter, unsigned marks, enum mark wanted,
+		   enum mark unwanted)
+{
+	return (marks & IN_ANY_PART(wanted | unwanted)) == (filter->possible & IN_ANY_PART(wanted));
 }
 
 struct tsym_error *tsym_filter_keeps(struct tsym_filter *filter, struct tsym_stack stack, bool *ret)
 {
 	const struct tsym_profile *profile = filter->profile;
-	unsigned marks = filter->config.focus.count ? 0 : FOCUSED;
+	unsigned marks = 0;
 	for (size_t i = 0; filter->rules.count && i < stack.count; i++) {
 		const struct tsym_location *location =
 			&profile->locations.items[stack.locations[i]];
 		const struct tsym_line *lines = &profile->lines.items[location->first_line];
 		for (uint32_t line = 0; line < location->line_count; line++)
-			TSYM_TRY(add_marks(filter, lines[line].name, &marks));
+			TSYM_TRY(add_marks(filter, location->module, &lines[line], &marks));
 	}
-	*ret = (marks & (FOCUSED | IGNORED)) == FOCUSED;
+	*ret = passes(filter, marks, FOCUSED, IGNORED);
 	return NULL;
 }
 
@@ -133,10 +187,12 @@ struct tsym_error *tsym_filter_location(struct tsym_filter *filter, uint32_t loc
 	for (uint32_t line = whole.first_line; line < whole.first_line + whole.line_count; line++) {
 		uint32_t name = filter->profile->lines.items[line].name;
 		unsigned marks = 0;
-		TSYM_TRY(add_marks(filter, name, &marks));
+		TSYM_TRY(add_marks(filter, whole.module, &filter->profile->lines.items[line],
+				   &marks));
 		bool is_unwanted =
 			filter->config.no_inline && filter->profile->lines.items[line].inlined;
-		if (marks & HIDDEN || is_unwanted || (collapses && name == *callee_name))
+		if (!passes(filter, marks, SHOWN, HIDDEN) || is_unwanted ||
+		    (collapses && name == *callee_name))
 			continue;
 		*callee_name = name;
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&filter->remainder, line));
@@ -149,9 +205,10 @@ struct tsym_error *tsym_filter_location(struct tsym_filter *filter, uint32_t loc
 	return NULL;
 }
 
-static bool thins_stacks(const struct tsym_filter_config *config)
+static bool thins_stacks(const struct tsym_filter *filter)
 {
-	return config->hide.count || config->collapse_recursion || config->no_inline;
+	return (filter->possible & IN_ANY_PART(HIDDEN | SHOWN)) ||
+	       filter->config.collapse_recursion || filter->config.no_inline;
 }
 
 static struct tsym_error *thin_stack(struct tsym_filter *filter, uint32_t *id)
@@ -179,7 +236,7 @@ static struct tsym_error *filter_row(void *context, struct tsym_row_key *key)
 		key->event = TSYM_NO_ID;
 		return NULL;
 	}
-	if (thins_stacks(&filter->config))
+	if (thins_stacks(filter))
 		TSYM_TRY(thin_stack(filter, &key->stack));
 	if (!filter->config.merge_threads)
 		return NULL;
@@ -190,7 +247,7 @@ static struct tsym_error *filter_row(void *context, struct tsym_row_key *key)
 struct tsym_error *tsym_filter_apply(struct tsym_filter *filter)
 {
 	const struct tsym_filter_config *config = &filter->config;
-	if (!filter->rules.count && !thins_stacks(config) && !config->merge_threads)
+	if (!filter->rules.count && !thins_stacks(filter) && !config->merge_threads)
 		return NULL;
 	return tsym_profile_rewrite_rows(filter->profile, filter_row, filter);
 }

@@ -1,4 +1,4 @@
-// Filters on named stacks. Patterns are PCRE2 and match anywhere in a function's name.
+// Filters on named stacks. Patterns are PCRE2 and match anywhere in the text.
 #pragma once
 
 #include "model/profile.h"
@@ -9,14 +9,27 @@ struct tsym_patterns {
 	const char *label; // for messages
 };
 
-struct tsym_filter_config {
-	struct tsym_patterns focus;  // keep only stacks with a frame that matches one of these
+// What a pattern is matched against: a frame's name, its module's path, or its source file's.
+enum tsym_frame_part { TSYM_PART_NAME, TSYM_PART_MODULE, TSYM_PART_FILE, TSYM_PART_COUNT };
+
+// Of the patterns in one list, any may match. Each list that has some must be satisfied.
+struct tsym_filter_rules {
+	struct tsym_patterns focus;  // keep only stacks with a frame that matches
 	struct tsym_patterns ignore; // drop stacks with such a frame
 	struct tsym_patterns hide;   // remove such frames; their cost goes to their callers
-	bool collapse_recursion;     // a function that calls itself becomes one frame
-	bool no_inline;		     // remove inlined frames, which an input with names may bring
+	struct tsym_patterns only;   // remove all other frames
+};
+
+struct tsym_filter_config {
+	struct tsym_filter_rules rules[TSYM_PART_COUNT];
+	bool collapse_recursion; // a function that calls itself becomes one frame
+	bool no_inline;		 // remove inlined frames, which an input with names may bring
 	bool merge_threads;
 };
+
+// Whether it keeps only some stacks.
+bool tsym_filter_chooses_stacks(const struct tsym_filter_config *config);
+bool tsym_filter_needs_files(const struct tsym_filter_config *config);
 
 struct tsym_filter;
 

@@ -84,14 +84,22 @@ static struct tsym_error *put_in_order(struct tsym_process_tree *tree)
 	return NULL;
 }
 
-static void keep_subtrees(struct tsym_process_tree *tree, int32_t pid)
+static bool is_among(int32_t pid, const int32_t *pids, size_t count)
+{
+	while (count && pids[count - 1] != pid)
+		count--;
+	return count;
+}
+
+static void keep_subtrees(struct tsym_process_tree *tree, const int32_t *pids, size_t pid_count)
 {
 	size_t kept = 0;
 	uint32_t root_depth = UINT32_MAX; // of the subtree that is being kept
 	TSYM_FOR_EACH (id, &tree->order) {
 		struct tsym_process *process = &tree->processes.items[*id];
 		if (process->depth <= root_depth)
-			root_depth = process->pid == pid ? process->depth : UINT32_MAX;
+			root_depth = is_among(process->pid, pids, pid_count) ? process->depth
+									     : UINT32_MAX;
 		if (root_depth == UINT32_MAX)
 			continue;
 		process->depth -= root_depth;
@@ -181,8 +189,8 @@ static struct tsym_error *rank_programs(struct tsym_process_tree *tree)
 	return NULL;
 }
 
-struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, int32_t root_pid,
-					    const struct tsym_reporter *reporter)
+struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, const int32_t *pids,
+					    size_t pid_count, const struct tsym_reporter *reporter)
 {
 	if (tree->processes.count == 0 && tree->is_filtered)
 		return tsym_error_input("no samples that have a process ID pass the filters");
@@ -191,8 +199,8 @@ struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree, int3
 	if (tree->wanted_event && tree->event == TSYM_NO_ID)
 		return tsym_error_input("no process has samples of event '%s'", tree->wanted_event);
 	TSYM_TRY(put_in_order(tree));
-	if (root_pid != TSYM_NO_PID)
-		keep_subtrees(tree, root_pid);
+	if (pid_count)
+		keep_subtrees(tree, pids, pid_count);
 	if (tree->order.count == 0)
 		return tsym_error_input("no process matches %s, out of %zu",
 					tsym_choice_name(reporter, TSYM_CHOICE_PID),

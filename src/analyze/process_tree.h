@@ -70,9 +70,9 @@ TSYM_CHECK struct tsym_error *tsym_process_tree_accept(void *context,
 						       const struct tsym_record *record);
 // Notes an event that has a sample. As in a profile, the first such that the input declares counts.
 void tsym_process_tree_see_event(struct tsym_process_tree *tree, uint32_t id);
-// Chooses the processes with this PID and their descendants, or all for TSYM_NO_PID.
+// Chooses the processes with these PIDs and their descendants, or all if there is no PID.
 TSYM_CHECK struct tsym_error *tsym_process_tree_finish(struct tsym_process_tree *tree,
-						       int32_t root_pid,
+						       const int32_t *pids, size_t pid_count,
 						       const struct tsym_reporter *reporter);
 
 void tsym_cost_add(struct tsym_cost *sum, const struct tsym_cost *cost);

@@ -41,7 +41,7 @@ struct tsym_option_group {
 struct tsym_cli;
 
 #define TSYM_MOST_OPTION_GROUPS 8
-#define TSYM_MOST_UNUSED_OPTIONS 8
+#define TSYM_MOST_UNUSED_OPTIONS 12
 
 struct tsym_command {
 	const char *name;

@@ -17,7 +17,7 @@ const struct tsym_option_group tsym_input_options = {
 		  "read this format instead of detecting it; 'tracesym --help' lists them",
 		  .text = &tsym_shared.from },
 		{ "no-idle", 0, NULL,
-		  "drop the stacks of waiting threads (macOS sample) and of idle CPUs (perf "
+		  "drop the stacks of waiting threads (macOS sample, V8) and of idle CPUs (perf "
 		  "script)",
 		  .flag = &tsym_shared.no_idle },
 		{ 0 },
@@ -42,12 +42,30 @@ const struct tsym_option_group tsym_choosing_options = {
 		  "sample; either may be empty",
 		  .text = &tsym_shared.time },
 		{ "focus", 0, "REGEX", "only stacks with a matching function (repeatable)",
-		  .list = &tsym_shared.focus },
+		  .list = &tsym_shared.focus[TSYM_PART_NAME] },
 		{ "ignore", 0, "REGEX", "no stacks with a matching function (repeatable)",
-		  .list = &tsym_shared.ignore },
+		  .list = &tsym_shared.ignore[TSYM_PART_NAME] },
 		{ "hide", 0, "REGEX",
 		  "remove matching frames; their callers get their cost (repeatable)",
-		  .list = &tsym_shared.hide },
+		  .list = &tsym_shared.hide[TSYM_PART_NAME] },
+		{ "focus-module", 0, "REGEX", "as --focus, by the module's path",
+		  .list = &tsym_shared.focus[TSYM_PART_MODULE] },
+		{ "focus-file", 0, "REGEX", "as --focus, by the source file's path",
+		  .list = &tsym_shared.focus[TSYM_PART_FILE] },
+		{ "ignore-module", 0, "REGEX", "as --ignore, by the module's path",
+		  .list = &tsym_shared.ignore[TSYM_PART_MODULE] },
+		{ "ignore-file", 0, "REGEX", "as --ignore, by the source file's path",
+		  .list = &tsym_shared.ignore[TSYM_PART_FILE] },
+		{ "hide-module", 0, "REGEX", "as --hide, by the module's path",
+		  .list = &tsym_shared.hide[TSYM_PART_MODULE] },
+		{ "hide-file", 0, "REGEX", "as --hide, by the source file's path",
+		  .list = &tsym_shared.hide[TSYM_PART_FILE] },
+		{ "only-module", 0, "REGEX",
+		  "remove all frames but those that match by the module's path",
+		  .list = &tsym_shared.only[TSYM_PART_MODULE] },
+		{ "only-file", 0, "REGEX",
+		  "remove all frames but those that match by the source file's path",
+		  .list = &tsym_shared.only[TSYM_PART_FILE] },
 		{ "merge-threads", 0, NULL, "add all threads together, with no thread frame",
 		  .flag = &tsym_shared.merge_threads },
 		{ "collapse-recursion", 0, NULL, "show a function that calls itself as one frame",
@@ -140,12 +158,17 @@ static struct tsym_patterns patterns_of(const char *option, struct tsym_strings 
 	return (struct tsym_patterns){ values.items, values.count, option };
 }
 
+#define RULES(part, suffix)                                                                        \
+	[part] = { patterns_of("--focus" suffix, tsym_shared.focus[part]),                         \
+		   patterns_of("--ignore" suffix, tsym_shared.ignore[part]),                       \
+		   patterns_of("--hide" suffix, tsym_shared.hide[part]),                           \
+		   patterns_of("--only" suffix, tsym_shared.only[part]) }
+
 static struct tsym_filter_config read_filter(void)
 {
 	return (struct tsym_filter_config){
-		.focus = patterns_of("--focus", tsym_shared.focus),
-		.ignore = patterns_of("--ignore", tsym_shared.ignore),
-		.hide = patterns_of("--hide", tsym_shared.hide),
+		.rules = { RULES(TSYM_PART_NAME, ""), RULES(TSYM_PART_MODULE, "-module"),
+			   RULES(TSYM_PART_FILE, "-file") },
 		.collapse_recursion = tsym_shared.collapse_recursion,
 		.no_inline = tsym_shared.no_inline,
 		.merge_threads = tsym_shared.merge_threads,

@@ -74,7 +74,8 @@ static struct tsym_error *find_objection(const char *path, const char **ret)
 	struct tsym_span head = tsym_span_head(input->window, HEAD_SIZE);
 	bool is_packed = !input->is_seekable;
 
-	if (is_binary_result(head) || is_dump(head))
+	if (is_binary_result(head) || is_dump(head) ||
+	    tsym_span_find(head, "\"exporter\":\"tracesym@"))
 		*ret = NULL;
 	else if (is_trace || tsym_span_starts_with(head, "/* CTF"))
 		*ret = "a recording";

@@ -8,7 +8,7 @@
 
 static struct {
 	bool json;
-	struct tsym_setting pid, limit;
+	struct tsym_setting limit;
 } given;
 
 // They hold secrets as environments do: "env TOKEN=...".
@@ -32,14 +32,6 @@ static struct tsym_error *write_result(struct tsym_cli *cli, struct tsym_output 
 	else
 		TSYM_TRY(tsym_write_process_tables(&output->buffer, tree, limit, terminal));
 	return tsym_cli_commit_output(cli, output);
-}
-
-static struct tsym_error *parse_pid(int32_t *ret)
-{
-	uint64_t pid = 0;
-	TSYM_TRY(tsym_setting_number(given.pid, 0, INT32_MAX, &pid));
-	*ret = given.pid.text ? (int32_t)pid : TSYM_NO_PID;
-	return NULL;
 }
 
 struct listing {
@@ -84,8 +76,9 @@ static struct tsym_error *take_record(void *context, const struct tsym_record *r
 
 static struct tsym_error *start_listing(struct listing *listing, struct tsym_loader_config config)
 {
+	config.selection.pid_count = 0; // those choose subtrees, once the tree is known
 	const struct tsym_selection *selection = &config.selection;
-	bool has_patterns = config.filter.focus.count || config.filter.ignore.count;
+	bool has_patterns = tsym_filter_chooses_stacks(&config.filter);
 	bool is_filtered = has_patterns || tsym_selection_picks_samples(selection);
 	config.read.selects_tasks = is_filtered;
 	TSYM_TRY(tsym_loader_create(&config, &listing->loader));
@@ -115,10 +108,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 {
 	struct tsym_loader_config config;
 	uint64_t limit = USUAL_LIMIT;
-	int32_t root;
 	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_setting_number(given.limit, 0, UINT32_MAX, &limit));
-	TSYM_TRY(parse_pid(&root));
 	TSYM_AUTO(tsym_output) output = NULL;
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 
@@ -127,22 +118,16 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_loader_read(listing.loader, tsym_cli_inputs(cli),
 				  (struct tsym_sink){ take_record, &listing }));
 	report_gaps(&listing, &cli->reporter);
-	TSYM_TRY(tsym_process_tree_finish(&listing.tree, root, &cli->reporter));
+	TSYM_TRY(tsym_process_tree_finish(&listing.tree, cli->pids.items, cli->pids.count,
+					  &cli->reporter));
 	return write_result(cli, output, &listing.tree, limit ? limit : SIZE_MAX);
 }
 
 static const struct tsym_option options[] = {
-	{ "pid", 0, "PID", "only this process and its descendants", .setting = &given.pid },
+	{ "pid", 0, "PID[,PID...]", "only these processes and their descendants",
+	  .list = &tsym_shared.pid },
 	{ "event", 0, "NAME", "count the samples of this event (default: the first with samples)",
 	  .text = &tsym_shared.event },
-	{ "thread", 0, "TID|NAME", "count only this thread; a name may have * and ? (repeatable)",
-	  .list = &tsym_shared.thread },
-	{ "time", 0, "FROM,TO", "count only this time, as in the other commands",
-	  .text = &tsym_shared.time },
-	{ "focus", 0, "REGEX", "count only stacks with a matching frame (repeatable)",
-	  .list = &tsym_shared.focus },
-	{ "ignore", 0, "REGEX", "count no stacks with a matching frame (repeatable)",
-	  .list = &tsym_shared.ignore },
 	{ "limit", 'n', "N", "rank N programs and commands, or all for 0 (default: 10)",
 	  .setting = &given.limit },
 	{ "json", 0, NULL, "print JSON with exact values", .flag = &given.json },
@@ -166,6 +151,11 @@ const struct tsym_command tsym_command_ps = {
 	.examples = "tracesym ps build.upt\n"
 		    "tracesym ps --pid 4711 perf.data\n"
 		    "tracesym ps --json build.upt | jq '.costliest_programs[0]'\n",
-	.groups = { &own_options, &tsym_input_options, &tsym_finding_options },
+	.groups = { &own_options, TSYM_PROFILE_OPTIONS },
+	.unused = { &tsym_shared.weight, &tsym_shared.hide[TSYM_PART_NAME],
+		    &tsym_shared.hide[TSYM_PART_MODULE], &tsym_shared.hide[TSYM_PART_FILE],
+		    &tsym_shared.only[TSYM_PART_MODULE], &tsym_shared.only[TSYM_PART_FILE],
+		    &tsym_shared.merge_threads, &tsym_shared.collapse_recursion, &tsym_shared.lines,
+		    &tsym_shared.modules },
 	.run = run,
 };

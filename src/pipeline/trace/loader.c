@@ -13,6 +13,7 @@ struct tsym_error *tsym_loader_create(const struct tsym_loader_config *config,
 	struct tsym_loader_state *state = loader->state = calloc(1, sizeof(*state));
 	TSYM_TRY_ALLOC(state);
 	loader->config = *config;
+	loader->config.lines |= tsym_filter_needs_files(&config->filter);
 	loader->config.read.selects_tasks |=
 		config->selection.pid_count || config->selection.thread_count;
 	tsym_name_cache_init(&state->names, config->name_style, tsym_put_span);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/temporary.h"
-#include "codec/lines.h"
+#include "codec/json_load.h"
 #include "codec/tar.h"
 #include "symbols/snapshot/contents.h"
 #include "symbols/snapshot/name_list.h"
@@ -18,39 +18,13 @@ static const char *const index_names[] = {
 	[TSYM_SNAPSHOT_FILES_JSON] = TSYM_FILES_JSON_NAME,
 };
 
-struct json_source {
-	struct tsym_span rest;
-	bool lacked_memory;
-};
-
-// If an allocation fails, Jansson may drop a character and go on. The only sign is errno, which
-// the next number clears, so it is looked at after every byte.
-static size_t feed_byte(void *byte, size_t room, void *context)
-{
-	struct json_source *source = context;
-	source->lacked_memory |= errno == ENOMEM;
-	if (source->lacked_memory || source->rest.size == 0)
-		return 0;
-	*(char *)byte = source->rest.data[0];
-	source->rest = tsym_span_skip(source->rest, 1);
-	return 1;
-}
-
 static struct tsym_error *read_index(struct tsym_snapshot *snapshot, const char *path,
 				     const struct tsym_reporter *reporter)
 {
 	TSYM_SCOPED(tsym_buffer) bytes = { 0 };
-	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	json_auto_t *index = NULL;
 	TSYM_TRY(tsym_file_read(path, LARGEST_INDEX, &bytes));
-	struct json_source source = { 0 };
-	TSYM_TRY(tsym_lines_decode(tsym_buffer_span(&bytes), &text, &source.rest));
-
-	json_error_t fault;
-	errno = 0;
-	json_auto_t *index = json_load_callback(feed_byte, &source, 0, &fault);
-	TSYM_TRY_ALLOC(!source.lacked_memory && errno != ENOMEM);
-	if (!index)
-		return tsym_error_input("line %d: %s", fault.line, fault.text);
+	TSYM_TRY(tsym_json_load(tsym_buffer_span(&bytes), 0, &index));
 	if (!json_is_object(index))
 		return tsym_error_input("not a JSON object");
 	return tsym_error_unless_no_memory(snapshot->layout == TSYM_SNAPSHOT_MANIFEST

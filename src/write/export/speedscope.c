@@ -2,6 +2,7 @@
 #include "codec/json.h"
 #include "write/export/export.h"
 #include "write/export/tracks.h"
+#include "write/json_parts.h"
 #include "write/quantity.h"
 
 // speedscope merges frames by their index, so there is one for each label.
@@ -17,6 +18,8 @@ static void put_frames(struct tsym_json *json, const struct tsym_view *view)
 		if (frame->file != TSYM_EMPTY_STRING)
 			tsym_json_span(json, "file",
 				       tsym_profile_string(view->profile, frame->file));
+		if (frame->kind == TSYM_VIEW_UNNAMED)
+			tsym_json_bool(json, "unnamed", true);
 		if (frame->line)
 			tsym_json_uint(json, "line", frame->line);
 		tsym_json_end_object(json);
@@ -72,6 +75,10 @@ static struct tsym_error *put_profile(struct tsym_json *json, const struct tsym_
 	tsym_json_string(json, "unit", knows_unit ? event->unit : "none");
 	tsym_json_uint(json, "startValue", 0);
 	tsym_json_fixed(json, "endValue", track->weight, event->decimals);
+	tsym_json_begin_object(json, "tracesym"); // for reading it again
+	tsym_json_event(json, event);
+	tsym_json_thread(json, tracks->view.profile, track->thread);
+	tsym_json_end_object(json);
 	put_samples(json, tracks, track);
 	tsym_json_begin_array(json, "weights");
 	for (size_t i = 0; i < track->count;)
