@@ -57,6 +57,10 @@ struct tsym_error *tsym_target_set_file(struct tsym_target *target, const char *
 	struct tsym_module *module;
 	TSYM_TRY(tsym_profile_keep_text(target->modules.profile, &path));
 	TSYM_TRY(tsym_modules_add_file(&target->modules.modules, path, &module));
+	struct tsym_objfile *file;
+	TSYM_TRY(tsym_module_binary(module, &file));
+	if (file->has_uuid && file->arch == TSYM_ARCH_ARM64)
+		target->signed_range = tsym_objfile_extent(file);
 	return tsym_batch_group(&target->batch, module, TSYM_ADDRESS_LINKED, path, &target->file);
 }
 

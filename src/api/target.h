@@ -3,6 +3,8 @@
 #pragma once
 
 #include "api/client.h"
+#include "model/arm64.h"
+#include "objfile/objfile.h"
 #include "pipeline/processes.h"
 #include "pipeline/runtime.h"
 
@@ -12,6 +14,8 @@ struct tsym_target {
 	struct tsym_module_table modules;
 	struct tsym_batch batch;
 	uint32_t file; // a group of the batch, or TSYM_NO_ID for runtime addresses
+	// Of that file, if pointers into it may be signed; else empty.
+	struct tsym_function_range signed_range;
 	struct tsym_processes processes;
 	struct tsym_runtime runtime;
 };
@@ -55,6 +59,8 @@ static inline TSYM_CHECK struct tsym_error *tsym_target_ask(struct tsym_target *
 							    const struct tsym_address_space *space,
 							    uint64_t address)
 {
+	address = tsym_arm64e_plain_address(address, target->signed_range.start,
+					    target->signed_range.end);
 	return target->file == TSYM_NO_ID ? tsym_runtime_ask(&target->runtime, space, address)
 					  : tsym_batch_ask(&target->batch, target->file, address);
 }

@@ -43,6 +43,36 @@ struct tsym_build_id_text tsym_build_id_hex(const struct tsym_build_id *id)
 	return hex;
 }
 
+bool tsym_uuid_parse(struct tsym_span text, struct tsym_build_id *ret)
+{
+	char digits[2 * TSYM_UUID_SIZE];
+	size_t count = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		if (text.data[i] == '-')
+			continue;
+		if (count == sizeof(digits))
+			return false;
+		digits[count++] = text.data[i];
+	}
+	return count == sizeof(digits) &&
+	       tsym_build_id_parse((struct tsym_span){ digits, count }, ret);
+}
+
+struct tsym_build_id_text tsym_build_id_shown(const struct tsym_build_id *id, bool is_uuid)
+{
+	if (!is_uuid || id->size != TSYM_UUID_SIZE)
+		return tsym_build_id_hex(id);
+	struct tsym_build_id_text shown = { { 0 } };
+	char *end = shown.text;
+	for (size_t i = 0; i < TSYM_UUID_SIZE; i++) {
+		if (i == 4 || i == 6 || i == 8 || i == 10)
+			*end++ = '-';
+		*end++ = "0123456789ABCDEF"[id->bytes[i] >> 4];
+		*end++ = "0123456789ABCDEF"[id->bytes[i] & 15];
+	}
+	return shown;
+}
+
 bool tsym_build_id_matches(const struct tsym_build_id *a, const struct tsym_build_id *b)
 {
 	size_t shorter = TSYM_MIN(a->size, b->size);

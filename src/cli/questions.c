@@ -83,7 +83,7 @@ static struct tsym_error *answer(struct loop *loop)
 static struct tsym_error *ask_lines(struct loop *loop)
 {
 	TSYM_AUTO(tsym_input) input = NULL;
-	TSYM_TRY(tsym_input_open("-", &input));
+	TSYM_TRY(tsym_input_open(loop->dialogue->input ?: "-", &input));
 	TSYM_SCOPED(tsym_lines) lines = tsym_lines_over(input);
 	bool may_wait = input->file_size == 0;
 	for (;;) {
@@ -92,9 +92,11 @@ static struct tsym_error *ask_lines(struct loop *loop)
 		if (!text.data)
 			break;
 		text = tsym_span_trim(text);
+		while (loop->dialogue->splits_lines && text.size)
+			TSYM_TRY(ask(loop, tsym_span_take_word(&text), lines.number));
 		if (text.size || loop->dialogue->takes_blank_lines)
 			TSYM_TRY(ask(loop, text, lines.number));
-		if (loop->questions.count == LARGEST_BATCH ||
+		if (loop->questions.count >= LARGEST_BATCH ||
 		    (may_wait && !tsym_lines_ready(&lines)))
 			TSYM_TRY(answer(loop));
 	}

@@ -23,6 +23,8 @@ struct tsym_dialogue {
 	void *context;
 	struct tsym_batch *batch;
 	bool gives_only_names;	// and no address of a process
+	const char *input;	// in place of standard input, or NULL
+	bool splits_lines;	// each word is a question
 	bool takes_blank_lines; // as questions; otherwise they are skipped
 };
 

@@ -27,6 +27,11 @@ static const char *const wordings[] = {
 	[TSYM_REMEDY_SUPPLY_DEBUG_FILE_BY_ID] = "install the debug symbols for build ID " SUBJECT
 						", or pass --debug-dir DIR or --debuginfod",
 	[TSYM_REMEDY_SUPPLY_DEBUG_FILE_BY_NAME] = "pass --debug-dir DIR with " SUBJECT " in it",
+	[TSYM_REMEDY_SUPPLY_DSYM] =
+		"pass --debug-dir DIR with the dSYM of UUID " SUBJECT " anywhere below it",
+	[TSYM_REMEDY_SUPPLY_SYSTEM_IMAGE] =
+		"pass --debug-dir DIR with Apple's library of UUID " SUBJECT
+		" below it, as in Xcode's DeviceSupport folder",
 	[TSYM_REMEDY_SUPPLY_UNWIND_TABLES] =
 		"supply missing files with --sysroot or --debug-dir, or build with "
 		"-fasynchronous-unwind-tables or -fno-omit-frame-pointer; for Java, pass "
@@ -103,6 +108,7 @@ static const char *const wordings[] = {
 	[TSYM_REMEDY_LIST_RECORDS] = "'tracesym dump' shows what it holds",
 	[TSYM_REMEDY_COMPARE_PROFILES] =
 		"for a difference, give the two profiles to `tracesym diff`",
+	[TSYM_REMEDY_CHOOSE_ARCH] = "choose one with --arch",
 	[TSYM_REMEDY_CHOOSE_EVENT] = "name one with --event",
 	[TSYM_REMEDY_CHOOSE_LIKE_EVENTS] =
 		"choose with --event, or fold both in the same way first",

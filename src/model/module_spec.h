@@ -35,6 +35,7 @@ struct tsym_module_spec {
 	struct tsym_build_id build_id;
 	bool build_id_is_late; // read from the path after the recording, so it may be another
 			       // file's
+	bool has_uuid;	       // it ran on one of Apple's systems, where that is the build ID
 	struct tsym_inode inode;
 	bool deleted;	 // the path had been unlinked, so the file there now is another
 	bool is_vouched; // whoever gave the mapping says that the file at its path is the right one
@@ -104,6 +105,14 @@ struct tsym_diagnosis {
 static inline bool tsym_module_has_firm_id(const struct tsym_module_spec *spec)
 {
 	return spec->build_id.size && !spec->build_id_is_late;
+}
+
+// Apple ships no dSYMs for its own libraries, and mostly names their frames in the report.
+static inline bool tsym_module_is_part_of_macos(const struct tsym_module_spec *spec)
+{
+	struct tsym_span path = tsym_span_of(spec->path);
+	return spec->has_uuid && (tsym_span_starts_with(path, "/usr/lib/") ||
+				  tsym_span_starts_with(path, "/System/"));
 }
 
 static inline bool tsym_module_kind_is_kernel(enum tsym_module_kind kind)

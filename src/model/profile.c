@@ -270,7 +270,7 @@ struct tsym_error *tsym_profile_add_named(struct tsym_profile *profile,
 		.module = named->module,
 		.first_line = (uint32_t)profile->lines.count,
 		.line_count = (uint32_t)named->line_count,
-		.flags = (uint8_t)(named->flags | TSYM_LOCATION_RAW),
+		.flags = (uint16_t)(named->flags | TSYM_LOCATION_RAW),
 		.miss = named->is_stand_in ? TSYM_MISS_UNNAMED_IN_INPUT : TSYM_MISS_NONE,
 	};
 	TSYM_TRY(append_named_lines(profile, named));

@@ -43,6 +43,9 @@ enum tsym_location_flag {
 	TSYM_LOCATION_RAW = 1 << 3,	 // named by the input, and not yet demangled or shortened
 	TSYM_LOCATION_RESTORED = 1 << 7, // somewhere in the function that begins at its address
 	TSYM_LOCATION_MERGED = 1 << 6,	 // in one of several functions that share their code
+	// A return address, which its stand-in shows as the input does: not stepped back.
+	TSYM_LOCATION_SHOWN_AS_RETURN = 1 << 8,
+	TSYM_LOCATION_ONE_OF_MANY = 1 << 9, // stands for other addresses in its function too
 };
 
 // One place in the code. After naming it has at least one line; if `miss` is set, that line holds a
@@ -51,7 +54,7 @@ struct tsym_location {
 	uint64_t address; // of the module's address kind; a return address is already stepped back
 	uint32_t module;
 	uint32_t first_line, line_count; // innermost first
-	uint8_t flags;
+	uint16_t flags;
 	uint8_t miss; // enum tsym_miss
 };
 

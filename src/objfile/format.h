@@ -7,6 +7,10 @@
 struct tsym_objfile_format {
 	bool (*recognises)(struct tsym_span head);
 	size_t size; // of the back end's own struct, which begins with a struct tsym_objfile
+	// These two are NULL in a format without slices, or without bundles. The second leaves
+	// `*ret` alone if the folder is no bundle.
+	struct tsym_error *(*list_slices)(struct tsym_span bytes, struct tsym_slices *slices);
+	struct tsym_error *(*find_in_bundle)(const char *folder, char **ret);
 	// Fills in all that follows `file->file`.
 	struct tsym_error *(*parse)(struct tsym_objfile *file);
 	void (*deinit)(struct tsym_objfile *file);
@@ -22,10 +26,13 @@ struct tsym_objfile_format {
 	struct tsym_error *(*list_stubs)(const struct tsym_objfile *binary,
 					 const struct tsym_objfile *debug,
 					 struct tsym_stubs *stubs);
+	// May be NULL.
+	struct tsym_error *(*function_at)(const struct tsym_objfile *file, uint64_t address,
+					  struct tsym_function_range *ret);
 };
 
-extern const struct tsym_objfile_format tsym_elf_format;
+extern const struct tsym_objfile_format tsym_elf_format, tsym_macho_format;
 
-// For `list_stubs`: adds a stub whose name is `stub.name`, up to any version, and `suffix`.
+// For `list_stubs`: adds a stub whose name is `stub.name`, up to any version, between two affixes.
 TSYM_CHECK struct tsym_error *tsym_stubs_add(struct tsym_stubs *stubs, struct tsym_stub stub,
-					     const char *suffix);
+					     const char *prefix, const char *suffix);

@@ -50,10 +50,27 @@ struct tsym_function_range {
 	uint64_t start, end;
 };
 
+// The part of a file that is for one architecture. A universal file has several.
+struct tsym_slice {
+	struct tsym_span bytes;
+	const char *arch; // as Apple spells it, such as "arm64e"
+	struct tsym_build_id build_id;
+	bool is_debug_file;
+};
+
+struct tsym_slices {
+	struct tsym_slice *items;
+	size_t count, capacity;
+};
+
+// Where in a .dSYM bundle the debug file lies.
+#define TSYM_DSYM_FOLDER "Contents/Resources/DWARF"
+
 struct tsym_objfile {
 	const struct tsym_objfile_format *format;
-	char *path; // or the name given with the bytes
-	struct tsym_span bytes;
+	char *path;		      // or the name given with the bytes
+	struct tsym_span bytes;	      // of the slice in use, which is a whole file in itself
+	struct tsym_slices slices;    // all in the file; none in a format that has no slices
 	struct tsym_mapped_file file; // empty if the bytes are borrowed
 
 	enum tsym_arch arch;
@@ -78,6 +95,7 @@ struct tsym_objfile {
 	uint64_t eh_frame_index_address;
 
 	struct tsym_build_id build_id;
+	bool has_uuid;		// as its build ID, if it has any
 	const char *debug_link; // the name of its debug file, or NULL
 	uint32_t debug_link_crc;
 	const char *alt_link; // that of a file with DWARF that several share, or NULL
@@ -88,8 +106,20 @@ struct tsym_objfile {
 #define TSYM_OBJFILE_MAGIC_SIZE 8
 bool tsym_is_objfile(struct tsym_span head);
 
-// Errors begin with the path. A path that does not exist gives TSYM_ERROR_MISSING.
+bool tsym_objfile_may_have_uuid(struct tsym_span head);
+
+// Errors begin with the path. A path that does not exist gives TSYM_ERROR_MISSING. A bundle stands
+// for the file in it.
+TSYM_CHECK struct tsym_error *tsym_objfile_open_slice(const char *path, size_t slice,
+						      struct tsym_objfile **ret);
+// The first slice.
 TSYM_CHECK struct tsym_error *tsym_objfile_open(const char *path, struct tsym_objfile **ret);
+// Reads only the headers, and leaves the slices' bytes empty.
+TSYM_CHECK struct tsym_error *tsym_objfile_list_slices(const char *path,
+						       struct tsym_slices *slices);
+// The slice that a user means by `arch`, which may be NULL if there is no choice.
+TSYM_CHECK struct tsym_error *tsym_objfile_choose_slice(const struct tsym_objfile *file,
+							const char *arch, size_t *ret);
 // `bytes` must outlive the result.
 TSYM_CHECK struct tsym_error *tsym_objfile_from_bytes(const char *name, struct tsym_span bytes,
 						      struct tsym_objfile **ret);
@@ -114,6 +144,12 @@ const struct tsym_section *tsym_objfile_section_named(const struct tsym_objfile 
 // The section of stubs that holds `address`, or NULL.
 const struct tsym_section *tsym_objfile_stubs_around(const struct tsym_objfile *file,
 						     uint64_t address);
+// From a list of functions that stripping leaves. Leaves `*ret` alone if there is none.
+TSYM_CHECK struct tsym_error *tsym_objfile_function_at(const struct tsym_objfile *file,
+						       uint64_t address,
+						       struct tsym_function_range *ret);
+// From the lowest segment to the end of the highest.
+struct tsym_function_range tsym_objfile_extent(const struct tsym_objfile *file);
 
 struct tsym_contents {
 	struct tsym_span bytes;

@@ -32,12 +32,12 @@ struct tsym_error *tsym_objfile_find_symbol(const struct tsym_objfile *file, con
 }
 
 struct tsym_error *tsym_stubs_add(struct tsym_stubs *stubs, struct tsym_stub stub,
-				  const char *suffix)
+				  const char *prefix, const char *suffix)
 {
 	size_t size = strcspn(stub.name, "@"), suffix_size = strlen(suffix) + 1;
-	char *name = tsym_arena_alloc(&stubs->names, size + suffix_size);
+	char *name = tsym_arena_alloc(&stubs->names, strlen(prefix) + size + suffix_size);
 	TSYM_TRY_ALLOC(name);
-	memcpy(mempcpy(name, stub.name, size), suffix, suffix_size);
+	memcpy(mempcpy(stpcpy(name, prefix), stub.name, size), suffix, suffix_size);
 	stub.name = name;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&stubs->list, stub));
 	return NULL;

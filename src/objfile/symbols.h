@@ -59,6 +59,9 @@ static inline bool tsym_objfile_has_all_symbols(const struct tsym_objfile *file)
 	return (file && file->has_symbol_table) || (mini && mini->bytes.size);
 }
 
+// How Apple's tools mark a stub.
+#define TSYM_APPLE_STUB_PREFIX "DYLD-STUB$$"
+
 struct tsym_stub {
 	uint64_t start, end;
 	const char *name; // such as "strlen@plt"

@@ -7,19 +7,19 @@
 #define PROBE_SIZE TSYM_PASTED_HEAD
 
 extern const struct tsym_reader_format tsym_reader_perf_data, tsym_reader_ctf,
-	tsym_reader_proctrace, tsym_reader_macos_sample, tsym_reader_babeltrace,
-	tsym_reader_perf_script, tsym_reader_simpleperf, tsym_reader_pprof, tsym_reader_bpftrace,
-	tsym_reader_bcc, tsym_reader_dtrace, tsym_reader_log, tsym_reader_maps, tsym_reader_folded,
-	tsym_reader_cpuprofile, tsym_reader_speedscope;
+	tsym_reader_proctrace, tsym_reader_macos_sample, tsym_reader_spindump,
+	tsym_reader_babeltrace, tsym_reader_perf_script, tsym_reader_simpleperf, tsym_reader_pprof,
+	tsym_reader_bpftrace, tsym_reader_bcc, tsym_reader_dtrace, tsym_reader_log,
+	tsym_reader_maps, tsym_reader_folded, tsym_reader_cpuprofile, tsym_reader_speedscope;
 
 // The stricter grammars come first, since the earliest wins a tie.
 static const struct tsym_reader_format *const formats[] = {
-	&tsym_reader_perf_data,	 &tsym_reader_ctf,	   &tsym_reader_proctrace,
-	&tsym_reader_speedscope, &tsym_reader_cpuprofile,  &tsym_reader_macos_sample,
-	&tsym_reader_babeltrace, &tsym_reader_perf_script, &tsym_reader_simpleperf,
-	&tsym_reader_pprof,	 &tsym_reader_bpftrace,	   &tsym_reader_bcc,
-	&tsym_reader_dtrace,	 &tsym_reader_log,	   &tsym_reader_maps,
-	&tsym_reader_folded,
+	&tsym_reader_perf_data,	 &tsym_reader_ctf,	  &tsym_reader_proctrace,
+	&tsym_reader_speedscope, &tsym_reader_cpuprofile, &tsym_reader_macos_sample,
+	&tsym_reader_spindump,	 &tsym_reader_babeltrace, &tsym_reader_perf_script,
+	&tsym_reader_simpleperf, &tsym_reader_pprof,	  &tsym_reader_bpftrace,
+	&tsym_reader_bcc,	 &tsym_reader_dtrace,	  &tsym_reader_log,
+	&tsym_reader_maps,	 &tsym_reader_folded,
 };
 
 const struct tsym_reader_format *tsym_reader_format_at(size_t index)
@@ -80,6 +80,10 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsy
 		return tsym_error_advise(
 			TSYM_REMEDY_NAME_ADDRESSES,
 			tsym_error_input("%s: an ELF file, not a trace", input->name));
+	else if (tsym_span_starts_with(input->window, "\xcf\xfa\xed\xfe"))
+		return tsym_error_advise(
+			TSYM_REMEDY_NAME_ADDRESSES,
+			tsym_error_input("%s: a Mach-O file, not a trace", input->name));
 	if (cause)
 		return tsym_error_input("%s: %s", input->name, cause);
 

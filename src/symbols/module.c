@@ -32,13 +32,14 @@ struct tsym_error *tsym_modules_add_file(struct tsym_modules *modules, const cha
 					 struct tsym_module **ret)
 {
 	struct tsym_objfile *file;
-	TSYM_TRY(tsym_finder_open(&modules->registry->finder, path, &file));
+	TSYM_TRY(tsym_finder_open_chosen(&modules->registry->finder, path, &file));
 	TSYM_AUTO_FREE char *real_path = NULL; // debug links start from there
-	TSYM_TRY(tsym_real_path(path, &real_path));
+	TSYM_TRY(tsym_real_path(file->path, &real_path));
 	struct tsym_module_spec spec = { .kind = TSYM_MODULE_FILE,
 					 .address_kind = TSYM_ADDRESS_LINKED,
 					 .path = real_path ? real_path : path,
 					 .build_id = file->build_id,
+					 .has_uuid = file->has_uuid,
 					 .pid = TSYM_NO_PID };
 	TSYM_TRY(tsym_modules_add(modules, &spec, ret));
 	struct tsym_module *module = *ret;

@@ -21,6 +21,24 @@ static bool says_more(const struct tsym_recorded_frame *frames, uint32_t count,
 	return count > 1 || (request->lines && frames[0].line);
 }
 
+// Apple's tools demangle Swift, and their name also keeps a function whole where only some of its
+// frames can be looked up. In stripped code they may give the name of an earlier function.
+// Returns whether the answer is final.
+static bool weigh_report(const struct tsym_recorded_frame *frame, uint64_t start,
+			 struct tsym_names *names, const struct tsym_answer *answer)
+{
+	if (answer->miss)
+		return answer->has_start && start < answer->start && !frame->line;
+	bool is_stand_in = frame->function[0] == '<'; // "<deduplicated_symbol>"
+	if (answer->frame_count == 0 || answer->is_merged || is_stand_in)
+		return true;
+	if (answer->start != start)
+		return start < answer->start;
+	names->frames.items[answer->first_frame + answer->frame_count - 1].function =
+		frame->function;
+	return false;
+}
+
 static struct tsym_error *name(void *state, const struct tsym_name_request *request,
 			       struct tsym_names *names)
 {
@@ -37,11 +55,12 @@ static struct tsym_error *name(void *state, const struct tsym_name_request *requ
 		const struct tsym_recorded_frame *frames =
 			spec->recorded->frames + range->first_frame + range->frame_count - count;
 		struct tsym_answer *answer = &names->answers.items[i];
-		if (!says_more(frames, count, names, answer, request))
+		uint64_t start = answer->address - (address - range->function_start);
+		if ((spec->has_uuid && weigh_report(frames, start, names, answer)) ||
+		    !says_more(frames, count, names, answer, request))
 			continue;
 
-		tsym_answer_begin(answer, names,
-				  answer->address - (address - range->function_start), 0);
+		tsym_answer_begin(answer, names, start, 0);
 		for (uint32_t depth = 0; depth < count; depth++) {
 			struct tsym_named_frame frame = { .function = frames[depth].function };
 			if (request->lines) {

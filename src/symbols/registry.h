@@ -11,6 +11,7 @@ struct tsym_registry_config {
 	const char *sysroot;
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
+	const char *arch; // of a universal file that the user names
 	const char *kallsyms;
 	const char *vmlinux;
 	const char *const *jit_maps; // each "FILE" or "PID=FILE"

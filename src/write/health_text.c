@@ -76,7 +76,9 @@ static void put_loss(struct tsym_buffer *out, const struct tsym_health_report *r
 
 	if (module->spec.path && module->spec.path[0] == '/' && module->spec.path[1] != '/')
 		put_item(out, "path:", tsym_span_of(module->spec.path));
-	put_item(out, "build ID:", tsym_span_of(tsym_build_id_hex(&module->spec.build_id).text));
+	bool has_uuid = module->spec.has_uuid;
+	put_item(out, has_uuid ? "UUID:" : "build ID:",
+		 tsym_span_of(tsym_build_id_shown(&module->spec.build_id, has_uuid).text));
 	put_item(out, "cause:", tsym_span_of(tsym_miss_text(loss->miss)));
 	if (!tsym_span_is(tsym_span_of(module->diagnosis.detail), tsym_miss_text(loss->miss)))
 		put_item(out, "", tsym_span_of(module->diagnosis.detail));

@@ -12,7 +12,7 @@
 
 static struct {
 	bool kernel, json;
-	const char *exe;
+	const char *exe, *arch;
 	struct tsym_strings pid;
 } given;
 
@@ -226,8 +226,11 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	if (file && (given.pid.count || tsym_shared.maps.count || given.kernel))
 		return tsym_error_usage("-e takes addresses as they were linked, so it cannot go "
 					"with --pid, --maps or --kernel");
+	if (given.arch && !file)
+		return tsym_error_usage("--arch chooses a part of the file that -e names");
 	struct tsym_loader_config config;
 	TSYM_TRY(tsym_cli_config(cli, &config));
+	config.context.files.arch = given.arch;
 	struct tsym_batch_config batch =
 		tsym_target_defaults(config.name_style, !config.no_inline,
 				     given.json ? tsym_put_json_string : tsym_put_printable);
@@ -242,8 +245,10 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "exe", 'e', "FILE", "the addresses are in this binary, as it was linked",
+	{ "exe", 'e', "FILE", "the addresses are in this binary or dSYM, as it was linked",
 	  .text = &given.exe },
+	{ "arch", 0, "ARCH", "the part of a universal file, such as arm64 or x86_64",
+	  .text = &given.arch },
 	{ "pid", 'p', "PID", "they are in this running process; may be repeated",
 	  .list = &given.pid },
 	{ "kernel", 'k', NULL, "those that no process maps are in the kernel",

@@ -5,6 +5,7 @@
 #include "cli/engine.h"
 #include "codec/json.h"
 #include "codec/text.h"
+#include "objfile/objfile.h"
 #include "symbols/module.h"
 #include "symbols/tables/cache_dir.h"
 #include "write/quantity.h"
@@ -15,10 +16,13 @@ static struct {
 } given;
 
 // A context for each file, so that one file's tables are gone before the next is read.
-static struct tsym_error *build_one(const struct tsym_loader_config *config, const char *path)
+static struct tsym_error *build_slice(const struct tsym_loader_config *config, const char *path,
+				      const char *arch)
 {
+	struct tsym_context_config own = config->context;
+	own.files.arch = arch;
 	TSYM_AUTO(tsym_context) context = NULL;
-	TSYM_TRY(tsym_context_create(&config->context, &context));
+	TSYM_TRY(tsym_context_create(&own, &context));
 	TSYM_SCOPED(tsym_modules) modules;
 	tsym_modules_init(&modules, context->registry);
 	struct tsym_module *module;
@@ -26,6 +30,15 @@ static struct tsym_error *build_one(const struct tsym_loader_config *config, con
 	struct tsym_error *err = tsym_module_save_cache(module);
 	tsym_registry_report(context->registry, config->reporter);
 	return err ? tsym_error_wrap(err, "%s", path) : NULL;
+}
+
+static struct tsym_error *build_one(const struct tsym_loader_config *config, const char *path)
+{
+	TSYM_AUTO(tsym_objfile) file = NULL;
+	TSYM_TRY(tsym_objfile_open(path, &file));
+	TSYM_FOR_EACH (slice, &file->slices)
+		TSYM_TRY(build_slice(config, path, slice->arch));
+	return file->slices.count ? NULL : build_slice(config, path, NULL);
 }
 
 static struct tsym_error *build(struct tsym_cli *cli, const struct tsym_loader_config *config)

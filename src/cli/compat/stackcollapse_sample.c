@@ -6,17 +6,10 @@
 
 #define EXIT_FAILED 1 // as the script's traceback gives
 
-struct node {
-	uint64_t self;
-	size_t depth;
-	uint32_t location;
-};
-
-// A self count is known only after the children's lines, so a thread is printed when it ends.
 struct collapser {
 	struct tsym_profile *profile;
 	struct tsym_output *output;
-	TSYM_VECTOR(struct node) nodes;
+	struct tsym_macos_graph graph;
 	struct tsym_buffer stack;
 	TSYM_VECTOR(size_t) stack_sizes; // by depth
 };
@@ -25,26 +18,36 @@ static void collapser_deinit(struct collapser *collapser)
 {
 	tsym_profile_destroy(collapser->profile);
 	tsym_output_destroy(collapser->output);
-	TSYM_VECTOR_DEINIT(&collapser->nodes);
+	tsym_macos_graph_deinit(&collapser->graph);
 	tsym_buffer_deinit(&collapser->stack);
 	TSYM_VECTOR_DEINIT(&collapser->stack_sizes);
 }
 
-static struct tsym_span name_of(const struct tsym_profile *profile, uint32_t location)
+static struct tsym_error *find_name(struct collapser *collapser, const struct tsym_macos_node *node,
+				    struct tsym_span *ret)
 {
+	if (node->depth == 0) {
+		*ret = collapser->graph.threads.items[node->id].name;
+		return NULL;
+	}
+	struct tsym_profile *profile = collapser->profile;
+	uint32_t location;
+	TSYM_TRY(tsym_text_frame_add(profile, &collapser->graph.frames.items[node->id].text, NULL,
+				     0, &location));
 	uint32_t line = profile->locations.items[location].first_line;
-	return tsym_profile_string(profile, profile->lines.items[line].raw_name);
+	*ret = tsym_profile_string(profile, profile->lines.items[line].raw_name);
+	return NULL;
 }
 
-static struct tsym_error *print_thread(struct collapser *collapser, struct tsym_span name)
+static struct tsym_error *print_nodes(struct collapser *collapser)
 {
 	struct tsym_buffer *stack = &collapser->stack, *out = &collapser->output->buffer;
-	TSYM_FOR_EACH (node, &collapser->nodes) {
+	TSYM_FOR_EACH (node, &collapser->graph.nodes) {
 		stack->size = node->depth ? collapser->stack_sizes.items[node->depth - 1] : 0;
-		if (node->depth) {
+		if (node->depth)
 			tsym_put_char(stack, ';');
-			name = name_of(collapser->profile, node->location);
-		}
+		struct tsym_span name = { 0 };
+		TSYM_TRY(find_name(collapser, node, &name));
 		tsym_put_folded_name(stack, name);
 		TSYM_TRY(tsym_buffer_check(stack));
 		collapser->stack_sizes.count = node->depth;
@@ -55,19 +58,7 @@ static struct tsym_error *print_thread(struct collapser *collapser, struct tsym_
 		tsym_put_decimal(out, node->self);
 		tsym_put_char(out, '\n');
 	}
-	collapser->nodes.count = 0;
 	return NULL;
-}
-
-static struct tsym_error *keep_node(void *context, const struct tsym_macos_path *path)
-{
-	struct collapser *collapser = context;
-	size_t depth = path->count - 1;
-	const struct tsym_macos_node *node = &path->nodes[depth];
-	if (node->index >= collapser->nodes.count)
-		TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&collapser->nodes, node->index + 1));
-	collapser->nodes.items[node->index] = (struct node){ node->self, depth, node->location };
-	return depth == 0 ? print_thread(collapser, path->thread_name) : NULL;
 }
 
 static struct tsym_error *collapse(struct tsym_cli *cli, const char *path)
@@ -85,9 +76,10 @@ static struct tsym_error *collapse(struct tsym_cli *cli, const char *path)
 					.profile = collapser.profile,
 					.reporter = &cli->reporter };
 	TSYM_SCOPED(tsym_text_reader) text = tsym_text_reader_over(&reading);
-	bool found;
-	TSYM_TRY(tsym_macos_walk(&text, keep_node, &collapser, &found));
-	if (!found)
+	TSYM_TRY(tsym_macos_graph_read(&text, &collapser.graph));
+	tsym_text_finish(&text);
+	TSYM_TRY(print_nodes(&collapser));
+	if (!collapser.graph.was_found)
 		tsym_cli_say(cli, "%s has no \"Call graph:\"", input->name);
 	return tsym_output_commit(collapser.output);
 }

@@ -117,7 +117,7 @@ static struct tsym_error *decode_section(const struct decoding *decoding,
 		uint64_t end = address + TSYM_MIN(decoder->largest_stub, code.size - offset);
 		const char *name = name_at(&decoding->slots, slot);
 		if (name)
-			TSYM_TRY(tsym_stubs_add(stubs, (struct tsym_stub){ address, end, name },
+			TSYM_TRY(tsym_stubs_add(stubs, (struct tsym_stub){ address, end, name }, "",
 						"@plt"));
 	}
 	return NULL;

@@ -51,12 +51,14 @@ static struct tsym_error *keep_string(struct naming *naming, const char *text, u
 
 // The module and the place in it, where that is the same in every run.
 static void put_stand_in(struct tsym_buffer *out, const struct tsym_profile_module *module,
-			 const struct tsym_answer *answer)
+			 const struct tsym_answer *answer, unsigned flags)
 {
 	const struct tsym_module_spec *spec = &module->spec;
 	tsym_put_text(out, module->label[0] ? module->label : "[unknown]");
 
-	uint64_t place = answer->has_start ? answer->start : answer->address;
+	uint64_t place = answer->has_start
+				 ? answer->start
+				 : answer->address + !!(flags & TSYM_LOCATION_SHOWN_AS_RETURN);
 	if (spec->address_kind == TSYM_ADDRESS_RUNTIME) {
 		uint64_t base = spec->reference_address ? spec->reference_address : spec->start;
 		if (!tsym_module_kind_is_kernel(spec->kind) || base == 0 || place < base)
@@ -67,7 +69,7 @@ static void put_stand_in(struct tsym_buffer *out, const struct tsym_profile_modu
 	tsym_put_hex(out, place, 1);
 }
 
-static struct tsym_error *add_line(struct naming *naming, uint32_t module,
+static struct tsym_error *add_line(struct naming *naming, const struct tsym_location *location,
 				   const struct tsym_names *names, const struct tsym_answer *answer,
 				   uint32_t depth)
 {
@@ -84,7 +86,8 @@ static struct tsym_error *add_line(struct naming *naming, uint32_t module,
 		TSYM_TRY(keep_string(naming, frame.function, &line.raw_name));
 	} else {
 		naming->stand_in.size = 0;
-		put_stand_in(&naming->stand_in, &profile->modules.items[module], answer);
+		put_stand_in(&naming->stand_in, &profile->modules.items[location->module], answer,
+			     location->flags);
 		TSYM_TRY(tsym_buffer_check(&naming->stand_in));
 		TSYM_TRY(tsym_profile_add_string(profile, tsym_buffer_span(&naming->stand_in),
 						 &line.raw_name));
@@ -133,8 +136,8 @@ static struct tsym_error *keep_answer(struct naming *naming, uint32_t id,
 	location->flags |= answer->is_merged ? TSYM_LOCATION_MERGED : 0;
 	naming->loader->state->has_merged |= answer->is_merged;
 	for (uint32_t depth = 0; depth < location->line_count; depth++)
-		TSYM_TRY(add_line(naming, location->module, names, answer, depth));
-	if (location->flags & TSYM_LOCATION_RESTORED)
+		TSYM_TRY(add_line(naming, location, names, answer, depth));
+	if (location->flags & (TSYM_LOCATION_RESTORED | TSYM_LOCATION_ONE_OF_MANY))
 		keep_only_function(profile, location);
 	if (!naming->loader->config.keeps_symbols)
 		return NULL;

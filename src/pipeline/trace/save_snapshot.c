@@ -59,7 +59,9 @@ static struct tsym_error *open_module(struct needs *needs, uint32_t id)
 
 	struct tsym_objfile *file;
 	TSYM_TRY(tsym_module_binary(module, &file));
-	if (!file && ++needs->missing <= MOST_LISTED_FILES)
+	if (!file && spec->has_uuid)
+		TSYM_TRY(tsym_module_debug_file(module, &file));
+	if (!file && !tsym_module_is_part_of_macos(spec) && ++needs->missing <= MOST_LISTED_FILES)
 		tsym_report(loader->config.reporter, TSYM_WARNING,
 			    "%s is not at hand, and is not saved", spec->path);
 	return NULL;

@@ -1,49 +1,73 @@
 #include "read/macos/call_graph.h"
 
-#include "read/macos/frame.h"
+#include "read/macos/spindump.h"
 
 #define LEVEL_WIDTH 2
 #define USUAL_THREAD_INDENT 4
+#define MOST_NODES (UINT32_MAX / 2)
+
+enum section {
+	OUTSIDE,
+	SAMPLE_GRAPH,
+	SPINDUMP_HEAD, // of a process, whose frames may follow with no line for a thread
+	SPINDUMP_GRAPH,
+	IMAGES,
+};
+
+struct open_node {
+	size_t index;
+	bool is_gap; // stands for a level that has no line or no count
+};
 
 struct walk {
 	struct tsym_text_reader *text;
-	tsym_macos_visitor *visit;
-	void *context;
+	struct tsym_macos_graph *graph;
 
-	bool found_graph, in_graph;
+	enum section section;
 	bool after_blank_line;
 	bool frames_have_modules;
+	bool samples_only_running; // as in a report on the use of the CPU
 	bool knows_indent;
-	size_t thread_indent;
-	int32_t pid, tid;
-	struct tsym_buffer thread_name;
-	TSYM_VECTOR(struct tsym_macos_node) path;
-	size_t next_index;
-	struct tsym_map waiting_locations; // a set
+	size_t thread_indent; // in spindump, that of the outermost frames too
+	uint32_t process;     // counts up
+	int32_t pid;
+	struct tsym_buffer process_name, scratch;
+	TSYM_VECTOR(struct open_node) path;
 };
+
+static void walk_deinit(struct walk *walk)
+{
+	tsym_buffer_deinit(&walk->process_name);
+	tsym_buffer_deinit(&walk->scratch);
+	TSYM_VECTOR_DEINIT(&walk->path);
+}
 
 bool tsym_macos_line_opens_graph(struct tsym_span line)
 {
 	return tsym_span_is(tsym_span_trim(line), "Call graph:");
 }
 
-// As in "Thread 0xeac    DispatchQueue ...    101 samples (1-101)    priority 31"
 bool tsym_macos_line_shows_spindump(struct tsym_span line)
 {
 	line = tsym_span_trim_start(line);
 	if (tsym_span_take_prefix(&line, "Data Source:"))
-		return tsym_span_find(line, "Stackshots");
-	return tsym_span_starts_with(line, "Thread 0x") && tsym_span_find(line, " sample") &&
-	       tsym_span_find(line, "priority ");
+		return tsym_span_find(line, "tackshots"); // or "Microstackshots"
+	struct tsym_spindump_thread thread;
+	return tsym_span_starts_with(line, "Powerstats for:") ||
+	       tsym_spindump_thread_parse(line, &thread);
+}
+
+static bool opens_images(struct tsym_span line)
+{
+	return tsym_span_starts_with(line, "Binary Images") ||
+	       tsym_span_starts_with(line, "Binary images");
 }
 
 static bool ends_graph(struct tsym_span line)
 {
 	return tsym_span_is(line, "Call graph:") ||
 	       tsym_span_starts_with(line, "Total number in stack") ||
-	       tsym_span_starts_with(line, "Sort by top of stack") ||
-	       tsym_span_starts_with(line, "Binary Images") ||
-	       tsym_span_starts_with(line, "Binary images") ||
+	       tsym_span_starts_with(line, "Sort by top of stack") || opens_images(line) ||
 	       tsym_span_starts_with(line, "Analysis of sampling ");
 }
 
@@ -53,53 +77,67 @@ static int32_t id_at_start(struct tsym_span text)
 	return tsym_take_decimal(&text, &id) && id <= INT32_MAX ? (int32_t)id : TSYM_NO_PID;
 }
 
-static struct tsym_error *close_down_to(struct walk *walk, size_t level)
+static void close_down_to(struct walk *walk, size_t level)
 {
-	for (; walk->path.count > level; walk->path.count--) {
-		uint32_t location = walk->path.items[walk->path.count - 1].location;
-		struct tsym_macos_path path = {
-			.pid = walk->pid,
-			.tid = walk->tid,
-			.thread_name = tsym_buffer_span(&walk->thread_name),
-			.nodes = walk->path.items,
-			.count = walk->path.count,
-			.waits = tsym_map_get(&walk->waiting_locations, location) != TSYM_NO_ID,
-		};
-		TSYM_TRY(walk->visit(walk->context, &path));
-	}
-	return NULL;
+	walk->path.count = TSYM_MIN(walk->path.count, level);
 }
 
-static struct tsym_error *open_node(struct walk *walk, struct tsym_macos_node node)
+static struct tsym_error *open_node(struct walk *walk, uint32_t id, uint64_t count, bool is_gap)
 {
+	struct tsym_macos_graph *graph = walk->graph;
 	if (walk->path.count > TSYM_DEEPEST_STACK)
 		return tsym_text_refuse(walk->text, "the call graph is over a million levels deep");
-	node.index = walk->next_index++;
-	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&walk->path, node));
+	if (graph->nodes.count == MOST_NODES)
+		return tsym_text_refuse(walk->text, "the call graph has too many lines");
+	struct tsym_macos_node node = { count, (uint32_t)walk->path.count, id };
+	TSYM_TRY_ALLOC(
+		TSYM_VECTOR_PUSH(&walk->path, (struct open_node){ graph->nodes.count, is_gap }) &&
+		TSYM_VECTOR_PUSH(&graph->nodes, node));
 	return NULL;
 }
 
-static struct tsym_error *open_thread(struct walk *walk, struct tsym_span name,
-				      struct tsym_macos_node node)
+static struct tsym_error *open_thread(struct walk *walk, struct tsym_span name, int32_t tid,
+				      uint64_t count, bool is_gap)
 {
-	walk->thread_name.size = 0;
-	tsym_put_span(&walk->thread_name, name);
-	TSYM_TRY(tsym_buffer_check(&walk->thread_name));
-	walk->tid = tsym_span_take_prefix(&name, "Thread_") ? id_at_start(name) : TSYM_NO_PID;
-	walk->next_index = 0;
-	node.location = TSYM_NO_ID;
-	return open_node(walk, node);
+	struct tsym_macos_graph *graph = walk->graph;
+	TSYM_TRY_ALLOC(name.data = tsym_arena_copy(&graph->strings, name));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&graph->threads,
+					(struct tsym_macos_thread){ walk->pid, tid, name }));
+	close_down_to(walk, 0);
+	return open_node(walk, (uint32_t)graph->threads.count - 1, count, is_gap);
+}
+
+// An empty text stands for an unknown frame.
+static struct tsym_error *add_frame(struct walk *walk, struct tsym_span text, uint32_t *ret)
+{
+	struct tsym_macos_graph *graph = walk->graph;
+	walk->scratch.size = 0;
+	tsym_put_span(&walk->scratch, TSYM_BYTES_OF(walk->process));
+	tsym_put_span(&walk->scratch, text);
+	TSYM_TRY(tsym_buffer_check(&walk->scratch));
+	TSYM_TRY_ALLOC(tsym_intern_add(&graph->frame_texts, tsym_buffer_span(&walk->scratch), ret));
+	if (*ret < graph->frames.count)
+		return NULL;
+
+	text = tsym_span_skip(tsym_intern_get(&graph->frame_texts, *ret), sizeof(walk->process));
+	struct tsym_macos_frame frame = walk->section == SAMPLE_GRAPH
+						? tsym_macos_frame_parse(text)
+						: tsym_spindump_frame_parse(text);
+	frame.process = walk->process;
+	walk->frames_have_modules |= frame.text.module.size > 0;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&graph->frames, frame));
+	return NULL;
 }
 
 static struct tsym_error *fill_gap(struct walk *walk, size_t level)
 {
-	struct tsym_macos_node gap = { .is_gap = true };
 	if (walk->path.count == 0)
-		TSYM_TRY(open_thread(walk, TSYM_SPAN(TSYM_UNKNOWN_NAME), gap));
+		TSYM_TRY(open_thread(walk, TSYM_SPAN(TSYM_UNKNOWN_NAME), TSYM_NO_PID, 0, true));
+	uint32_t unknown = 0;
 	if (walk->path.count < level)
-		TSYM_TRY(tsym_text_frame_add_unknown(walk->text->reading->profile, &gap.location));
+		TSYM_TRY(add_frame(walk, TSYM_SPAN(""), &unknown));
 	while (walk->path.count < level)
-		TSYM_TRY(open_node(walk, gap));
+		TSYM_TRY(open_node(walk, unknown, 0, true));
 	return NULL;
 }
 
@@ -107,9 +145,10 @@ static struct tsym_error *fill_gap(struct walk *walk, size_t level)
 static uint64_t take_from_parent(struct walk *walk, uint64_t count, struct tsym_span line)
 {
 	for (size_t i = walk->path.count; i-- > 0;) {
-		struct tsym_macos_node *parent = &walk->path.items[i];
-		if (parent->is_gap)
+		if (walk->path.items[i].is_gap)
 			continue;
+		struct tsym_macos_node *parent =
+			&walk->graph->nodes.items[walk->path.items[i].index];
 		if (count > parent->self) {
 			tsym_text_skip_line(walk->text,
 					    "the count is more than its caller has left", line);
@@ -121,25 +160,11 @@ static uint64_t take_from_parent(struct walk *walk, uint64_t count, struct tsym_
 	return count;
 }
 
-static struct tsym_error *locate(struct walk *walk, struct tsym_span text, uint32_t *ret)
-{
-	*ret = tsym_location_cache_find(&walk->text->cache, text);
-	if (*ret != TSYM_NO_ID)
-		return NULL;
-
-	struct tsym_text_frame frame = tsym_macos_frame_parse(text);
-	walk->frames_have_modules |= frame.module.size > 0;
-	TSYM_TRY(tsym_text_frame_add(walk->text->reading->profile, &frame, NULL, 0, ret));
-	if (tsym_macos_frame_waits(&frame))
-		TSYM_TRY_ALLOC(tsym_map_put(&walk->waiting_locations, *ret, 1));
-	return tsym_location_cache_put(&walk->text->cache, text, *ret);
-}
-
 // The marks that guide the eye down the tree mean no more than blanks.
-static size_t measure_indent(struct tsym_span line)
+static size_t measure_indent(struct tsym_span line, const char *marks)
 {
 	// The line's ending is still there to stop strspn(), which is faster than a loop.
-	size_t indent = strspn(line.data, " +!:|");
+	size_t indent = strspn(line.data, marks);
 	return TSYM_MIN(indent, line.size);
 }
 
@@ -157,66 +182,172 @@ static bool name_may_be_cut(const struct walk *walk, struct tsym_span text)
 	       !tsym_span_find(text, "[0x");
 }
 
-static struct tsym_error *take_node(struct walk *walk, struct tsym_span line, size_t indent)
+static struct tsym_error *take_frame(struct walk *walk, struct tsym_span line, size_t level,
+				     uint64_t count, struct tsym_span text)
+{
+	if (name_may_be_cut(walk, text))
+		return tsym_text_skip_line(walk->text, "the line is cut off", line);
+	TSYM_TRY(fill_gap(walk, level));
+	uint32_t id = 0;
+	TSYM_TRY(add_frame(walk, text, &id));
+	return open_node(walk, id, take_from_parent(walk, count, line), false);
+}
+
+static bool find_level(const struct walk *walk, size_t indent, size_t *ret)
+{
+	*ret = (indent - walk->thread_indent) / LEVEL_WIDTH;
+	return indent >= walk->thread_indent && (indent - walk->thread_indent) % LEVEL_WIDTH == 0;
+}
+
+static struct tsym_error *take_sample_node(struct walk *walk, struct tsym_span line, size_t indent)
 {
 	struct tsym_span text = tsym_span_skip(line, indent);
-	struct tsym_macos_node node = { 0 };
-	bool has_count = take_count(&text, &node.self);
+	uint64_t count = 0;
+	bool has_count = take_count(&text, &count);
 	if (!walk->knows_indent && has_count && !tsym_span_find(text, " (in ")) {
 		walk->thread_indent = indent; // pasting may have moved the whole report
 		walk->knows_indent = true;
 	}
-	if (indent < walk->thread_indent || (indent - walk->thread_indent) % LEVEL_WIDTH)
+	size_t level;
+	if (!find_level(walk, indent, &level))
 		return tsym_text_skip_line(walk->text, "the indentation fits no level", line);
 
 	// Even a bad line closes its elders, so that its children are not taken for theirs.
-	size_t level = (indent - walk->thread_indent) / LEVEL_WIDTH;
-	TSYM_TRY(close_down_to(walk, level));
+	close_down_to(walk, level);
 	if (!has_count)
 		return tsym_text_skip_line(walk->text, "expected a count and a name", line);
-	if (level == 0)
-		return open_thread(walk, text, node);
-	if (name_may_be_cut(walk, text))
-		return tsym_text_skip_line(walk->text, "the line is cut off", line);
+	if (level > 0)
+		return take_frame(walk, line, level, count, text);
+	struct tsym_span id = text;
+	return open_thread(walk, text,
+			   tsym_span_take_prefix(&id, "Thread_") ? id_at_start(id) : TSYM_NO_PID,
+			   count, false);
+}
 
-	TSYM_TRY(fill_gap(walk, level));
-	node.self = take_from_parent(walk, node.self, line);
-	TSYM_TRY(locate(walk, text, &node.location));
-	return open_node(walk, node);
+// A report covers many processes, so a thread is named after its own too.
+static struct tsym_error *open_spindump_thread(struct walk *walk,
+					       struct tsym_spindump_thread thread)
+{
+	struct tsym_buffer *name = &walk->scratch;
+	name->size = 0;
+	tsym_put_span(name, tsym_buffer_span(&walk->process_name));
+	tsym_put_text(name, name->size && thread.name.size ? ": " : "");
+	tsym_put_span(name, thread.name);
+	TSYM_TRY(tsym_buffer_check(name));
+	walk->section = SPINDUMP_GRAPH;
+	walk->graph->was_found = true;
+	walk->knows_indent = false;
+	return open_thread(walk, tsym_buffer_span(name), thread.tid, thread.count, !thread.count);
+}
+
+static struct tsym_error *take_spindump_node(struct walk *walk, struct tsym_span line)
+{
+	size_t indent = measure_indent(line, " *"), level;
+	struct tsym_span text = tsym_span_skip(line, indent);
+	uint64_t count = 0;
+	bool has_count = take_count(&text, &count);
+	if (walk->section == SPINDUMP_HEAD) {
+		if (!has_count || !tsym_spindump_is_frame(text))
+			return NULL;
+		TSYM_TRY(open_spindump_thread(walk, (struct tsym_spindump_thread){ TSYM_NO_PID }));
+	}
+	if (tsym_span_starts_with(text, "<") && !tsym_spindump_is_frame(text))
+		return NULL; // a note on the state of the thread
+	if (!has_count && walk->after_blank_line) {
+		walk->section = OUTSIDE;
+		return NULL;
+	}
+	if (!walk->knows_indent)
+		walk->thread_indent = indent;
+	walk->knows_indent |= has_count;
+	if (!find_level(walk, indent, &level))
+		return tsym_text_skip_line(walk->text, "the indentation fits no level", line);
+	close_down_to(walk, ++level);
+	if (!has_count)
+		return tsym_text_skip_line(walk->text, "expected a count and a name", line);
+
+	size_t known = walk->graph->nodes.count;
+	TSYM_TRY(take_frame(walk, line, level, count, tsym_spindump_without_times(text)));
+	if (walk->graph->nodes.count == known)
+		return NULL;
+	uint32_t id = walk->graph->nodes.items[walk->graph->nodes.count - 1].id;
+	struct tsym_macos_frame *frame = &walk->graph->frames.items[id];
+	if (indent && line.data[indent - 1] == '*')
+		frame->text.flags |= TSYM_LOCATION_KERNEL;
+	if (walk->samples_only_running)
+		frame->state = TSYM_MACOS_RUNS;
+	return NULL;
+}
+
+static struct tsym_error *take_image(struct walk *walk, struct tsym_span line)
+{
+	struct tsym_macos_image image;
+	if (!tsym_macos_image_parse(line, &image))
+		return NULL;
+	image.process = walk->process;
+	TSYM_TRY_ALLOC(image.path.data = tsym_arena_copy(&walk->graph->strings, image.path));
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&walk->graph->images, image));
+	return NULL;
+}
+
+static void open_sample_graph(struct walk *walk)
+{
+	walk->graph->was_found = true;
+	walk->section = SAMPLE_GRAPH;
+	walk->thread_indent = USUAL_THREAD_INDENT;
+	walk->knows_indent = false;
+	walk->process++;
+	close_down_to(walk, 0);
 }
 
 static struct tsym_error *take_other_line(struct walk *walk, struct tsym_span line)
 {
-	if (tsym_macos_line_opens_graph(line)) {
-		walk->found_graph = walk->in_graph = true;
-		walk->thread_indent = USUAL_THREAD_INDENT;
-		walk->knows_indent = false;
-	} else if (tsym_span_starts_with(line, "Analysis of sampling ")) {
-		const char *pid = tsym_span_find(line, "(pid ");
-		size_t skipped = pid ? (size_t)(pid - line.data) + strlen("(pid ") : line.size;
-		walk->pid = id_at_start(tsym_span_skip(line, skipped));
-	} else if (!walk->found_graph && tsym_macos_line_shows_spindump(line)) {
-		return tsym_text_refuse(walk->text,
-					"this is a spindump report, which tracesym does "
-					"not read; record with `sample PID`");
+	struct tsym_span text = tsym_span_trim_start(line), name;
+	struct tsym_spindump_thread thread;
+	if (tsym_macos_line_opens_graph(text)) {
+		open_sample_graph(walk);
+	} else if (tsym_span_starts_with(text, "Analysis of sampling ")) {
+		const char *pid = tsym_span_find(text, "(pid ");
+		size_t skipped = pid ? (size_t)(pid - text.data) + strlen("(pid ") : text.size;
+		walk->pid = id_at_start(tsym_span_skip(text, skipped));
+		walk->section = OUTSIDE;
+	} else if (opens_images(text)) {
+		walk->section = IMAGES;
+	} else if (tsym_spindump_process_parse(text, &name, &walk->pid)) {
+		walk->samples_only_running = tsym_span_starts_with(text, "Powerstats");
+		walk->section = walk->samples_only_running ? SPINDUMP_HEAD : OUTSIDE;
+		walk->process++;
+		walk->process_name.size = 0;
+		tsym_put_span(&walk->process_name, name);
+		return tsym_buffer_check(&walk->process_name);
+	} else if (tsym_spindump_thread_parse(text, &thread)) {
+		return open_spindump_thread(walk, thread);
+	} else if (walk->section == IMAGES) {
+		return take_image(walk, text);
+	} else if (walk->section != OUTSIDE) {
+		return take_spindump_node(walk, line);
 	}
 	return NULL;
+}
+
+static struct tsym_error *take_text(struct walk *walk, struct tsym_span line)
+{
+	if (walk->section == SAMPLE_GRAPH) {
+		size_t indent = measure_indent(line, " +!:|");
+		if (!ends_graph(tsym_span_skip(line, indent)))
+			return take_sample_node(walk, line, indent);
+		walk->section = OUTSIDE;
+	}
+	return take_other_line(walk, line);
 }
 
 static struct tsym_error *take_line(void *context, struct tsym_span line)
 {
 	struct walk *walk = context;
 	line = tsym_span_trim_end(line);
+	struct tsym_error *err = line.size ? take_text(walk, line) : NULL;
 	walk->after_blank_line = line.size == 0;
-	if (line.size == 0)
-		return NULL;
-
-	size_t indent = measure_indent(line);
-	if (walk->in_graph && !ends_graph(tsym_span_skip(line, indent)))
-		return take_node(walk, line, indent);
-	walk->in_graph = false;
-	TSYM_TRY(close_down_to(walk, 0));
-	return take_other_line(walk, tsym_span_trim_start(line));
+	return err;
 }
 
 static bool find_indent(struct tsym_span line, size_t *ret)
@@ -227,27 +358,28 @@ static bool find_indent(struct tsym_span line, size_t *ret)
 	return true;
 }
 
-static struct tsym_error *walk_lines(struct walk *walk)
+struct tsym_error *tsym_macos_graph_read(struct tsym_text_reader *text,
+					 struct tsym_macos_graph *graph)
 {
-	walk->text->lines.find_indent = find_indent;
-	TSYM_TRY(tsym_text_each_line(walk->text, take_line, walk));
-	if (walk->in_graph && !walk->after_blank_line)
-		tsym_text_skip_line(walk->text,
+	TSYM_SCOPED(walk) walk = { text, graph, .pid = TSYM_NO_PID };
+	text->lines.find_indent = find_indent;
+	TSYM_TRY(tsym_text_each_line(text, take_line, &walk));
+	if ((walk.section == SAMPLE_GRAPH || walk.section == SPINDUMP_GRAPH) &&
+	    !walk.after_blank_line)
+		tsym_text_skip_line(text,
 				    "the report ends inside its call graph, so threads and callees "
 				    "may be missing",
 				    TSYM_SPAN(""));
-	return close_down_to(walk, 0);
+	tsym_macos_images_sort(&graph->images);
+	return NULL;
 }
 
-struct tsym_error *tsym_macos_walk(struct tsym_text_reader *text, tsym_macos_visitor *visit,
-				   void *context, bool *ret)
+void tsym_macos_graph_deinit(struct tsym_macos_graph *graph)
 {
-	struct walk walk = { .text = text, .visit = visit, .context = context, .pid = TSYM_NO_PID };
-	struct tsym_error *err = walk_lines(&walk);
-	tsym_text_finish(text);
-	tsym_buffer_deinit(&walk.thread_name);
-	TSYM_VECTOR_DEINIT(&walk.path);
-	tsym_map_deinit(&walk.waiting_locations);
-	*ret = walk.found_graph;
-	return err;
+	TSYM_VECTOR_DEINIT(&graph->nodes);
+	TSYM_VECTOR_DEINIT(&graph->threads);
+	TSYM_VECTOR_DEINIT(&graph->frames);
+	TSYM_VECTOR_DEINIT(&graph->images);
+	tsym_intern_deinit(&graph->frame_texts);
+	tsym_arena_deinit(&graph->strings);
 }

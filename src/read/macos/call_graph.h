@@ -1,29 +1,37 @@
-// Walks the call graph of a `sample` report, and turns its inclusive counts into self counts.
+// Reads the call graphs of a report of `sample` or spindump, and turns their inclusive counts into
+// self counts. The images that they refer to follow them, so they are held until the input ends.
 #pragma once
 
+#include "base/intern.h"
+#include "read/macos/frame.h"
+#include "read/macos/images.h"
 #include "read/text_reader.h"
 
 struct tsym_macos_node {
-	size_t index;	   // among the nodes of its thread, in the order of the file
-	uint32_t location; // TSYM_NO_ID for the thread itself
-	uint64_t self;	   // while it is open: what its children have not yet taken
-	bool is_gap;	   // stands for a level that has no line, and so has no count
+	uint64_t self;
+	uint32_t depth; // 0 for a thread
+	uint32_t id;	// of its frame, or at depth 0 of its thread
 };
 
-struct tsym_macos_path {
+struct tsym_macos_thread {
 	int32_t pid, tid;
-	struct tsym_span thread_name;
-	const struct tsym_macos_node *nodes; // the thread first
-	size_t count;
-	bool waits; // the last node is a call in which a thread waits
+	struct tsym_span name;
 };
 
-// Gets the path to each node, after those to the node's children.
-typedef struct tsym_error *tsym_macos_visitor(void *context, const struct tsym_macos_path *path);
+// A zeroed one is empty.
+struct tsym_macos_graph {
+	bool was_found;
+	TSYM_VECTOR(struct tsym_macos_node) nodes; // in the order of the file
+	TSYM_VECTOR(struct tsym_macos_thread) threads;
+	TSYM_VECTOR(struct tsym_macos_frame) frames; // the distinct ones of each process
+	struct tsym_macos_images images;	     // sorted
+	struct tsym_intern frame_texts;
+	struct tsym_arena strings;
+};
 
-// `*ret` says whether the input had a call graph. A spindump report is an error.
-TSYM_CHECK struct tsym_error *tsym_macos_walk(struct tsym_text_reader *text,
-					      tsym_macos_visitor *visit, void *context, bool *ret);
+TSYM_CHECK struct tsym_error *tsym_macos_graph_read(struct tsym_text_reader *text,
+						    struct tsym_macos_graph *graph);
+void tsym_macos_graph_deinit(struct tsym_macos_graph *graph);
 
 bool tsym_macos_line_opens_graph(struct tsym_span line);
 bool tsym_macos_line_shows_spindump(struct tsym_span line);

@@ -56,7 +56,35 @@ static void parse_source(struct tsym_span details, struct tsym_named_line *line)
 	tsym_parse_source_line(tsym_span_trim(details), line);
 }
 
-struct tsym_text_frame tsym_macos_frame_parse(struct tsym_span text)
+// "+ 46,0,...  [0x10000202e,0x100002000,...]"
+static void parse_address(struct tsym_span details, struct tsym_macos_frame *frame)
+{
+	struct tsym_span offset = details;
+	frame->has_symbol_offset = tsym_span_take_prefix(&offset, "+ ") &&
+				   tsym_take_decimal(&offset, &frame->symbol_offset);
+	const char *bracket = tsym_span_find(details, "[0x");
+	if (!bracket)
+		return;
+	details = tsym_span_skip(details, (size_t)(bracket - details.data) + 1);
+	bool is_number = tsym_take_hex(&details, &frame->address);
+	frame->has_more_addresses = tsym_span_starts_with(details, ",");
+	frame->has_address =
+		is_number && (frame->has_more_addresses || tsym_span_starts_with(details, "]"));
+}
+
+bool tsym_macos_take_offset(struct tsym_span *text, uint64_t *ret)
+{
+	struct tsym_span rest = *text;
+	uint64_t offset;
+	if (!tsym_parse_decimal(tsym_take_last_word(&rest), &offset) ||
+	    !tsym_span_take_suffix(&rest, " +"))
+		return false;
+	*text = tsym_span_trim_end(rest);
+	*ret = offset;
+	return true;
+}
+
+struct tsym_macos_frame tsym_macos_frame_parse(struct tsym_span text)
 {
 	struct tsym_text_frame frame = { .line.name = text };
 	struct tsym_span details = { 0 };
@@ -78,10 +106,12 @@ struct tsym_text_frame tsym_macos_frame_parse(struct tsym_span text)
 	} else {
 		parse_source(details, &frame.line);
 	}
-	return frame;
+	struct tsym_macos_frame whole = { frame };
+	parse_address(details, &whole);
+	return whole;
 }
 
-bool tsym_macos_frame_waits(const struct tsym_text_frame *frame)
+static bool is_waiting_call(const struct tsym_text_frame *frame)
 {
 	static const char *const calls[] = {
 		"__accept",
@@ -123,4 +153,13 @@ bool tsym_macos_frame_waits(const struct tsym_text_frame *frame)
 			return true;
 	}
 	return false;
+}
+
+bool tsym_macos_frame_waits(const struct tsym_macos_frame *frame)
+{
+	if (frame->state == TSYM_MACOS_RUNS || frame->state == TSYM_MACOS_WAITS)
+		return frame->state == TSYM_MACOS_WAITS;
+	if (frame->text.flags & TSYM_LOCATION_KERNEL)
+		return frame->state == TSYM_MACOS_WAITS_IF_IN_KERNEL;
+	return is_waiting_call(&frame->text);
 }

@@ -111,7 +111,22 @@ static struct tsym_error *name_go_functions(void *table, const struct tsym_name_
 	return tsym_go_table_name(table, request, names);
 }
 
-// Stripping leaves the unwind table, which still tells where each function begins.
+// Stripping leaves the unwind table or a list, which still tell where each function begins.
+static struct tsym_error *find_function(struct tsym_index *index, uint64_t address,
+					struct tsym_function_range *ret)
+{
+	if (!index->sought_unwind_table) {
+		index->sought_unwind_table = true;
+		TSYM_TRY(tolerate(index,
+				  tsym_cfi_open_eh_frame(&index->unwind_table, index->binary)));
+	}
+	struct tsym_cfi_function function;
+	if (!tsym_cfi_find(&index->unwind_table, address, &function))
+		return tsym_objfile_function_at(index->binary, address, ret);
+	*ret = (struct tsym_function_range){ function.start, function.end };
+	return NULL;
+}
+
 static struct tsym_error *group_unnamed(void *state, const struct tsym_name_request *request,
 					struct tsym_names *names)
 {
@@ -119,13 +134,9 @@ static struct tsym_error *group_unnamed(void *state, const struct tsym_name_requ
 	TSYM_FOR_EACH (answer, &names->answers) {
 		if (!answer->miss || answer->has_start)
 			continue;
-		if (!index->sought_unwind_table) {
-			index->sought_unwind_table = true;
-			TSYM_TRY(tolerate(index, tsym_cfi_open_eh_frame(&index->unwind_table,
-									index->binary)));
-		}
-		struct tsym_cfi_function function;
-		answer->has_start = tsym_cfi_find(&index->unwind_table, answer->address, &function);
+		struct tsym_function_range function = { 0 };
+		TSYM_TRY(find_function(index, answer->address, &function));
+		answer->has_start = function.end != 0;
 		if (answer->has_start) {
 			answer->start = function.start;
 			answer->size = tsym_function_size(function.end - function.start);

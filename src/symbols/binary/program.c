@@ -24,21 +24,34 @@ static enum tsym_remedy remedy_for_binary(const struct tsym_module *module,
 	return TSYM_REMEDY_SUPPLY_BINARY;
 }
 
+static void advise_dsym(struct tsym_module *module)
+{
+	tsym_findings_advise(&module->findings,
+			     tsym_module_is_part_of_macos(&module->spec)
+				     ? TSYM_REMEDY_SUPPLY_SYSTEM_IMAGE
+				     : TSYM_REMEDY_SUPPLY_DSYM,
+			     tsym_build_id_shown(&module->spec.build_id, true).text);
+}
+
 static void explain_missing_binary(struct tsym_module *module, const struct tsym_search *search)
 {
 	const struct tsym_module_spec *spec = &module->spec;
 	struct tsym_findings *findings = &module->findings;
 	bool has_id = spec->build_id.size > 0;
-	struct tsym_build_id_text id = tsym_build_id_hex(&spec->build_id);
+	struct tsym_build_id_text id = tsym_build_id_shown(&spec->build_id, spec->has_uuid);
+	const char *with = spec->has_uuid ? " with UUID " : " with build ID ";
 
 	if (search->problem)
 		tsym_findings_conclude(findings, search->problem_kind, "%s",
 				       search->problem->message);
 	else
 		tsym_findings_conclude(findings, TSYM_MISS_FILE_NOT_FOUND, "%s was not found%s%s",
-				       spec->path, has_id ? " with build ID " : "", id.text);
+				       spec->path, has_id ? with : "", id.text);
 
-	tsym_findings_advise(findings, remedy_for_binary(module, search), NULL);
+	if (spec->has_uuid && !tsym_config_of(module)->store)
+		advise_dsym(module);
+	else
+		tsym_findings_advise(findings, remedy_for_binary(module, search), NULL);
 }
 
 static struct tsym_error *seek_binary(struct tsym_module *module)
@@ -74,7 +87,9 @@ static void explain_missing_debug_file(struct tsym_module *module, const struct 
 		tsym_findings_conclude(findings, TSYM_MISS_NONE, "%s",
 				       search->problem ? search->problem->message
 						       : "no debug file was found");
-	if (binary->build_id.size)
+	if (binary->build_id.size && binary->has_uuid)
+		advise_dsym(module);
+	else if (binary->build_id.size)
 		tsym_findings_advise(findings, TSYM_REMEDY_SUPPLY_DEBUG_FILE_BY_ID,
 				     tsym_build_id_hex(&binary->build_id).text);
 	else if (binary->debug_link)
@@ -98,17 +113,23 @@ static struct tsym_error *seek_debug_file(struct tsym_module *module)
 	if (!module->debug && module->binary) {
 		explain_missing_debug_file(module, &search);
 		tsym_search_warn(&search);
+	} else if (!module->debug && module->spec.has_uuid && search.problem) {
+		// A dSYM is all that most have kept of a release.
+		tsym_findings_conclude(&module->findings, search.problem_kind, "%s",
+				       search.problem->message);
+		tsym_search_warn(&search);
 	}
 	return NULL;
 }
 
-// Without such options a missing file is ordinary, and the closing line says enough.
+// Without such options a missing file is ordinary, and the closing line says enough. So it does
+// for a report from a Mac, which lists many libraries that nobody has.
 static void warn_if_expected(struct tsym_module *module)
 {
 	const struct tsym_registry_config *config = tsym_config_of(module);
 	const char *detail = tsym_module_diagnosis(module).detail;
 	if (module->findings.miss == TSYM_MISS_FILE_NOT_FOUND && detail &&
-	    module->spec.kind == TSYM_MODULE_FILE &&
+	    module->spec.kind == TSYM_MODULE_FILE && !module->spec.has_uuid &&
 	    (config->sysroot || config->debug_dir_count || config->store))
 		tsym_warn(&module->registry->finder.warnings, TSYM_TOPIC_NOT_FOUND,
 			  "%s; tried %.*s", detail,

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 
 #include "base/cleanup.h"
+#include "objfile/symbols.h"
 #include "symbols/demangle/isolated.h"
 #include "symbols/demangle/ocaml.h"
 #include "symbols/demangle/rust_escapes.h"
@@ -255,6 +256,10 @@ void tsym_put_function_name(struct tsym_buffer *out, const char *name, enum tsym
 		return;
 	}
 	struct tsym_span text = tsym_span_of(name);
+	if (tsym_span_take_prefix(&text, TSYM_APPLE_STUB_PREFIX)) {
+		tsym_put_text(out, TSYM_APPLE_STUB_PREFIX);
+		name = text.data;
+	}
 	if (style != TSYM_NAME_RAW &&
 	    (put_demangled(out, name, style) || tsym_put_ocaml_name(out, text) ||
 	     tsym_put_unescaped_rust(out, text)))

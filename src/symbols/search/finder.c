@@ -6,6 +6,7 @@ void tsym_finder_init(struct tsym_finder *finder, const struct tsym_registry_con
 {
 	*finder = (struct tsym_finder){ .config = *config, .lock = PTHREAD_MUTEX_INITIALIZER };
 	tsym_roots_init(&finder->roots);
+	tsym_uuid_index_init(&finder->uuids);
 	tsym_warnings_init(&finder->warnings);
 	tsym_debuginfod_init(&finder->debuginfod, &finder->warnings, config->reporter);
 }
@@ -17,6 +18,7 @@ void tsym_finder_deinit(struct tsym_finder *finder)
 	TSYM_VECTOR_DEINIT(&finder->files);
 	TSYM_VECTOR_DEINIT(&finder->used);
 	tsym_roots_deinit(&finder->roots);
+	tsym_uuid_index_deinit(&finder->uuids);
 	tsym_intern_deinit(&finder->paths);
 	tsym_intern_deinit(&finder->key_names);
 	tsym_debuginfod_deinit(&finder->debuginfod);
@@ -24,14 +26,14 @@ void tsym_finder_deinit(struct tsym_finder *finder)
 	pthread_mutex_destroy(&finder->lock);
 }
 
-static struct tsym_error *open_once(struct tsym_finder *finder, const char *path,
+static struct tsym_error *open_once(struct tsym_finder *finder, const char *path, size_t slice,
 				    struct tsym_objfile **ret)
 {
 	// In a long run, a path may come to lead to another file. The paths that lead through
 	// processes all differ, and their files mostly do not.
 	struct tsym_stamp stamp = tsym_stamp_of(path);
 	const uint64_t identity[] = { stamp.inode.device, stamp.inode.number,
-				      (uint64_t)stamp.written };
+				      (uint64_t)stamp.written, slice };
 	TSYM_SCOPED(tsym_buffer) key = { 0 };
 	tsym_put_span(&key, TSYM_BYTES_OF(identity));
 	if (!stamp.inode.number || !tsym_span_starts_with(tsym_span_of(path), "/proc/"))
@@ -44,18 +46,45 @@ static struct tsym_error *open_once(struct tsym_finder *finder, const char *path
 	if (!*file && strcmp(path, TSYM_OWN_VDSO) == 0)
 		TSYM_TRY(tsym_objfile_from_bytes(path, tsym_host_vdso(), file));
 	else if (!*file)
-		TSYM_TRY(tsym_objfile_open(path, file));
+		TSYM_TRY(tsym_objfile_open_slice(path, slice, file));
 	*ret = *file;
 	return NULL;
+}
+
+static struct tsym_error *open_slice(struct tsym_finder *finder, const char *path, size_t slice,
+				     struct tsym_objfile **ret)
+{
+	pthread_mutex_lock(&finder->lock);
+	struct tsym_error *err = open_once(finder, path, slice, ret);
+	pthread_mutex_unlock(&finder->lock);
+	return err;
 }
 
 struct tsym_error *tsym_finder_open(struct tsym_finder *finder, const char *path,
 				    struct tsym_objfile **ret)
 {
-	pthread_mutex_lock(&finder->lock);
-	struct tsym_error *err = open_once(finder, path, ret);
-	pthread_mutex_unlock(&finder->lock);
-	return err;
+	return open_slice(finder, path, 0, ret);
+}
+
+struct tsym_error *tsym_finder_open_build(struct tsym_finder *finder, const char *path,
+					  const struct tsym_build_id *build_id,
+					  struct tsym_objfile **ret)
+{
+	TSYM_TRY(open_slice(finder, path, 0, ret));
+	for (size_t i = 1; i < (*ret)->slices.count; i++) {
+		if (tsym_build_id_matches(&(*ret)->slices.items[i].build_id, build_id))
+			return open_slice(finder, path, i, ret);
+	}
+	return NULL;
+}
+
+struct tsym_error *tsym_finder_open_chosen(struct tsym_finder *finder, const char *path,
+					   struct tsym_objfile **ret)
+{
+	TSYM_TRY(open_slice(finder, path, 0, ret));
+	size_t slice;
+	TSYM_TRY(tsym_objfile_choose_slice(*ret, finder->config.arch, &slice));
+	return slice ? open_slice(finder, path, slice, ret) : NULL;
 }
 
 struct tsym_error *tsym_finder_note_use(struct tsym_finder *finder, struct tsym_used_file file)

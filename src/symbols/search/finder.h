@@ -6,6 +6,7 @@
 #include "symbols/registry.h"
 #include "symbols/search/debuginfod.h"
 #include "symbols/search/root.h"
+#include "symbols/search/uuid_index.h"
 #include "symbols/warnings.h"
 
 struct tsym_finder {
@@ -13,6 +14,7 @@ struct tsym_finder {
 	struct tsym_warnings warnings;
 	struct tsym_debuginfod debuginfod;
 	struct tsym_roots roots;
+	struct tsym_uuid_index uuids;
 
 	pthread_mutex_t lock; // guards the rest
 	struct tsym_intern paths;
@@ -28,6 +30,13 @@ void tsym_finder_deinit(struct tsym_finder *finder);
 // The file stays the finder's, and is opened only once. TSYM_OWN_VDSO is a path too.
 TSYM_CHECK struct tsym_error *tsym_finder_open(struct tsym_finder *finder, const char *path,
 					       struct tsym_objfile **ret);
+// The same, but of a universal file it is the slice with this build ID, if there is one.
+TSYM_CHECK struct tsym_error *tsym_finder_open_build(struct tsym_finder *finder, const char *path,
+						     const struct tsym_build_id *build_id,
+						     struct tsym_objfile **ret);
+// Or the slice that the user has chosen.
+TSYM_CHECK struct tsym_error *tsym_finder_open_chosen(struct tsym_finder *finder, const char *path,
+						      struct tsym_objfile **ret);
 
 // The key is copied. The contents must live as long as the finder.
 TSYM_CHECK struct tsym_error *tsym_finder_note_use(struct tsym_finder *finder,

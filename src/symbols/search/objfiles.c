@@ -47,7 +47,7 @@ static bool lacks_segments(const struct tsym_objfile *file)
 static struct tsym_error *examine_binary(struct tsym_search *search, const struct tsym_place *place)
 {
 	struct tsym_objfile *file;
-	TSYM_TRY(tsym_finder_open(search->finder, place->path, &file));
+	TSYM_TRY(tsym_finder_open_build(search->finder, place->path, &search->build_id, &file));
 	if (lacks_code(file))
 		return tsym_error_usage("%s: holds only debug information", place->path);
 	if (lacks_segments(file) || (file->cut_short && search->has_found))
@@ -71,7 +71,7 @@ static struct tsym_error *examine_debug_file(struct tsym_search *search,
 {
 	struct choice *choice = search->context;
 	struct tsym_objfile *file;
-	TSYM_TRY(tsym_finder_open(search->finder, place->path, &file));
+	TSYM_TRY(tsym_finder_open_build(search->finder, place->path, &search->build_id, &file));
 	if (file->cut_short)
 		return tsym_error_input("%s: the file is cut short", place->path);
 	if (richness_of(file) <= choice->richness)
@@ -89,7 +89,7 @@ static struct tsym_error *examine_by_build_id(struct tsym_search *search,
 					      const struct tsym_place *place)
 {
 	struct tsym_objfile *file;
-	TSYM_TRY(tsym_finder_open(search->finder, place->path, &file));
+	TSYM_TRY(tsym_finder_open_build(search->finder, place->path, &search->build_id, &file));
 	TSYM_TRY(judge(search, place, file));
 	choose(search, file);
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/format.h"
 #include "symbols/search/host.h"
@@ -266,6 +267,61 @@ static void add_namesakes(struct tsym_places *places, const char *name)
 	add_in_debug_dirs(places, TSYM_ORIGIN_GUESS, dashed, "");
 }
 
+// If no file has the UUID, one with the name is listed so that the user hears why it is of no use.
+static void add_by_uuid(struct tsym_places *places, bool wants_debug_file)
+{
+	const struct tsym_search *search = places->search;
+	struct tsym_finder *finder = search->finder;
+	struct tsym_error *err =
+		tsym_uuid_index_build(&finder->uuids, &finder->config, &finder->warnings);
+	places->out_of_memory |= err != NULL;
+	tsym_error_destroy(err);
+	if (places->out_of_memory)
+		return;
+
+	const char *name = base_of(search->spec->path), *namesake = NULL;
+	bool has_match = false;
+	TSYM_FOR_EACH (slice, &finder->uuids.slices) {
+		bool matches = tsym_build_id_matches(&slice->uuid, &search->build_id);
+		has_match |= matches;
+		// A copy that was not stripped will do for a debug file.
+		if (matches && (wants_debug_file || !slice->is_debug_file))
+			add(places, TSYM_ORIGIN_BUILD_ID, "%s", slice->path);
+		if (slice->is_debug_file == wants_debug_file &&
+		    strcmp(base_of(slice->path), name) == 0)
+			namesake = slice->path;
+	}
+	if (namesake && !has_match)
+		add(places, TSYM_ORIGIN_PATH, "%s", namesake);
+}
+
+// Beside the binary, or beside a bundle that holds it: App.app.dSYM for App.app/Contents/MacOS/App.
+static void add_neighbouring_dsyms(struct tsym_places *places)
+{
+	const char *path = places->search->spec->path, *name = base_of(path);
+	add_traced(places, TSYM_ORIGIN_PATH, true, "%s.dSYM/" TSYM_DSYM_FOLDER "/%s", path, name);
+	for (struct tsym_span folder = directory_of(path); tsym_span_find(folder, "/");) {
+		struct tsym_span last = tsym_span_basename(folder);
+		if (tsym_span_find(last, "."))
+			add_traced(places, TSYM_ORIGIN_PATH, true,
+				   "%.*s.dSYM/" TSYM_DSYM_FOLDER "/%s", TSYM_SPAN_ARGS(folder),
+				   name);
+		folder.size -= last.size + 1;
+	}
+}
+
+static void list_apple_file(struct tsym_places *places, bool wants_debug_file)
+{
+	const char *path = places->search->spec->path;
+	add_by_uuid(places, wants_debug_file);
+	if (*path != '/' || strlen(path) >= PATH_MAX)
+		return;
+	if (wants_debug_file)
+		add_neighbouring_dsyms(places);
+	else
+		add_traced(places, TSYM_ORIGIN_GUESS, true, "%s", path);
+}
+
 static void list_binary(struct tsym_places *places)
 {
 	const struct tsym_module_spec *spec = places->search->spec;
@@ -424,7 +480,11 @@ struct tsym_error *tsym_places_list(const struct tsym_search *search, struct tsy
 		[TSYM_WANT_JIT_FILE] = list_jit_file,
 	};
 	places->search = search;
-	listers[search->wanted](places);
+	bool wants_debug_file = search->wanted == TSYM_WANT_DEBUG_FILE;
+	if (search->spec->has_uuid && (wants_debug_file || search->wanted == TSYM_WANT_BINARY))
+		list_apple_file(places, wants_debug_file);
+	else
+		listers[search->wanted](places);
 	return places->out_of_memory ? tsym_error_no_memory() : NULL;
 }
 

@@ -8,9 +8,11 @@ static struct tsym_verdict judge_build_id(const struct tsym_claim *claim)
 	const struct tsym_build_id *own = &claim->file->build_id;
 	if (tsym_build_id_matches(claim->build_id, own))
 		return TSYM_ADMIT(TSYM_FOR_ID);
-	return TSYM_OBJECT(TSYM_AGAINST_ID, "build ID %s is needed, but %s has %s",
-			   tsym_build_id_hex(claim->build_id).text, claim->path,
-			   own->size ? tsym_build_id_hex(own).text : "none");
+	bool is_uuid = claim->file->has_uuid;
+	return TSYM_OBJECT(TSYM_AGAINST_ID, "%s %s is needed, but %s has %s",
+			   tsym_build_id_term(is_uuid),
+			   tsym_build_id_shown(claim->build_id, is_uuid).text, claim->path,
+			   own->size ? tsym_build_id_shown(own, is_uuid).text : "none");
 }
 
 static struct tsym_verdict judge_checksum(const struct tsym_claim *claim)
