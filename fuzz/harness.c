@@ -6,11 +6,17 @@ static const struct {
 	const char *name;
 	fuzz_target *run;
 } targets[] = {
-	{ "elf", fuzz_elf },	 { "dwarf", fuzz_dwarf },
-	{ "cfi", fuzz_cfi },	 { "go", fuzz_go },
-	{ "cache", fuzz_cache }, { "snapshot", fuzz_snapshot },
-	{ "names", fuzz_names }, { "detect", fuzz_detect },
-	{ "pack", fuzz_pack },	 { "symbolize", fuzz_symbolize },
+	{ "elf", fuzz_elf },
+	{ "macho", fuzz_macho },
+	{ "dwarf", fuzz_dwarf },
+	{ "cfi", fuzz_cfi },
+	{ "go", fuzz_go },
+	{ "cache", fuzz_cache },
+	{ "snapshot", fuzz_snapshot },
+	{ "names", fuzz_names },
+	{ "detect", fuzz_detect },
+	{ "pack", fuzz_pack },
+	{ "symbolize", fuzz_symbolize },
 };
 
 const char *fuzz_target_at(size_t index)

@@ -31,6 +31,7 @@ endif
 compat_folder = get_option('libexecdir') / 'tracesym/compat'
 foreach name : [
   'addr2line',
+  'atos',
   'find_runtime_symbols', 'find_runtime_symbols.py',
   'lwproctrace-dump', 'lwproctrace-dump.py',
   'parse-callstack', 'parse-callstack.py',

@@ -17,3 +17,12 @@ def private_environment(tmp_path_factory):
     os.environ["PERF_BUILDID_DIR"] = str(folder / "perf")
     os.environ["DEBUGINFOD_CACHE_PATH"] = str(folder / "debuginfod")
     os.environ["DEBUGINFOD_URLS"] = ""
+
+
+@pytest.fixture(scope="session")
+def mac_apps(tmp_path_factory):
+    """One program for arm64 and for x86-64, and an older release of the first."""
+    from support import apple  # only once its assertions are rewritten
+    folder = tmp_path_factory.mktemp("apple")
+    return {"arm64": apple.App(folder / "arm64"), "x86_64": apple.App(folder / "x86_64", "x86_64"),
+            "old": apple.App(folder / "old", release=77)}

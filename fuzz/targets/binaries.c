@@ -25,6 +25,26 @@ struct tsym_error *fuzz_elf(struct tsym_span input)
 	return fuzz_name_module(&spec, TSYM_FILE_BINARY, input, &request);
 }
 
+// Each slice, as a program or as its dSYM.
+struct tsym_error *fuzz_macho(struct tsym_span input)
+{
+	TSYM_AUTO(tsym_objfile) whole = NULL;
+	TSYM_TRY(tsym_objfile_from_bytes("input", input, &whole));
+	TSYM_FOR_EACH (slice, &whole->slices) {
+		TSYM_AUTO(tsym_objfile) file = NULL;
+		TSYM_TRY(tsym_objfile_from_bytes("slice", slice->bytes, &file));
+		struct fuzz_addresses addresses = fuzz_addresses_in(file);
+		struct tsym_name_request request = fuzz_request(&addresses, input.size);
+		request.kind = TSYM_ADDRESS_LINKED;
+		struct tsym_module_spec spec = { TSYM_MODULE_FILE, request.kind, "/input",
+						 slice->build_id, .has_uuid = true };
+		TSYM_TRY(fuzz_name_module(&spec,
+					  slice->is_debug_file ? TSYM_FILE_DEBUG : TSYM_FILE_BINARY,
+					  input, &request));
+	}
+	return NULL;
+}
+
 static struct tsym_error *find_companion(void *context, const struct tsym_file_key *key,
 					 const struct tsym_objfile *referrer,
 					 const struct tsym_objfile **ret)

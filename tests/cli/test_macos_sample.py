@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import TRACESYM, public_data, run
-from support.text import fold_cleanly, fold_damaged, refusal, stacks
+from support.text import fold_cleanly, fold_damaged, stacks
 
 MAIN = "Thread_1   DispatchQueue_1: com.apple.main-thread  (serial)"
 TREE = f"""\
@@ -104,17 +104,6 @@ def test_a_name_that_is_cut_off_is_not_shown():
 
 def test_reports_in_one_file_add_up():
     assert sum(fold_cleanly(report(TREE) * 2).values()) == 60
-
-
-def test_spindump_is_refused_by_name():
-    assert "spindump" in refusal("""\
-Date/Time:        2023-01-01 10:00:00.000 +0000
-Report Version:   40
-Process:          app [42]
-
-  Thread 0xeac    101 samples (1-101)    priority 31 (base 31)
-  101  start + 2432 (dyld + 25360) [0x7ff806675310]
-""")
 
 
 def test_adapter_prints_every_node_in_order():

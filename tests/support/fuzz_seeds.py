@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import RECORDED, ROOT, perfdata, pprof, proctrace, tool
+from support import RECORDED, ROOT, apple, perfdata, pprof, proctrace, tool
 from support.jitdump import JitDump
 from support.lttng import APP_PATH as APP
 from support.perfdata import Event, PerfData
@@ -165,6 +165,13 @@ def detect():
         yield path.read_bytes()
 
 
+def macho():
+    if _has("clang-19", "ld64.lld-14", "dsymutil-19"):
+        apps = [apple.App(Path(arch).resolve(), arch) for arch in ("x86_64", "arm64")]
+        yield from map(_read, [apps[0].path, apps[0].stripped, apps[1].dwarf])
+        yield _read(apple.join(Path("both"), *(app.dwarf for app in apps)))
+
+
 def elf():
     yield _tiny("-Wl,--build-id", "-fcf-protection", "-Wl,-z,ibtplt")
     tool("strip", "tiny", "-o", "stripped")
@@ -260,7 +267,7 @@ MAKERS = {
     "perf": perf, "elf": elf, "dwarf": dwarf, "cfi": cfi, "go": go, "cache": cache,
     "pprof": pprofs, "proctrace": proctraces, "snapshot": snapshot, "names": names,
     "perf-script": perf_script, "babeltrace": babeltrace, "ctf": ctf, "maps": maps,
-    "detect": detect, "pack": pack,
+    "macho": macho, "detect": detect, "pack": pack,
 }
 
 

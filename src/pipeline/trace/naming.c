@@ -51,14 +51,15 @@ static struct tsym_error *keep_string(struct naming *naming, const char *text, u
 
 // The module and the place in it, where that is the same in every run.
 static void put_stand_in(struct tsym_buffer *out, const struct tsym_profile_module *module,
-			 const struct tsym_answer *answer, unsigned flags)
+			 const struct tsym_answer *answer, const struct tsym_location *location)
 {
 	const struct tsym_module_spec *spec = &module->spec;
 	tsym_put_text(out, module->label[0] ? module->label : "[unknown]");
 
-	uint64_t place = answer->has_start
-				 ? answer->start
-				 : answer->address + !!(flags & TSYM_LOCATION_SHOWN_AS_RETURN);
+	bool is_return = location->flags & TSYM_LOCATION_SHOWN_AS_RETURN;
+	uint64_t place = answer->has_start ? answer->start : answer->address + is_return;
+	if (spec->has_uuid) // from the image's start, as reports have it
+		place += location->address - answer->address;
 	if (spec->address_kind == TSYM_ADDRESS_RUNTIME) {
 		uint64_t base = spec->reference_address ? spec->reference_address : spec->start;
 		if (!tsym_module_kind_is_kernel(spec->kind) || base == 0 || place < base)
@@ -87,7 +88,7 @@ static struct tsym_error *add_line(struct naming *naming, const struct tsym_loca
 	} else {
 		naming->stand_in.size = 0;
 		put_stand_in(&naming->stand_in, &profile->modules.items[location->module], answer,
-			     location->flags);
+			     location);
 		TSYM_TRY(tsym_buffer_check(&naming->stand_in));
 		TSYM_TRY(tsym_profile_add_string(profile, tsym_buffer_span(&naming->stand_in),
 						 &line.raw_name));
