@@ -3,7 +3,7 @@
 #include "analyze/stack_order.h"
 
 #define KEY_BITS 64
-#define STACKS_PER_JOB ((size_t)8192) // fewer are not worth a thread
+#define STACKS_PER_JOB ((size_t)2048) // fewer are not worth a thread
 
 // Stacks whose first `depth` ranks are equal.
 struct run {

@@ -5,6 +5,7 @@
 
 // In one stack, once inlined calls are expanded.
 #define MOST_FRAMES (16 * TSYM_DEEPEST_STACK)
+#define LOCATIONS_AHEAD 8
 
 // What tells frames apart. It has no padding.
 struct frame_key {
@@ -156,6 +157,10 @@ static struct tsym_error *label_location(struct builder *builder, uint32_t id)
 {
 	const struct tsym_location *location = &builder->profile->locations.items[id];
 	struct expansion *expansion = &builder->expansions.items[id];
+	// Locations are met in the order of their IDs, but their lines lie in that of addresses.
+	if (id + LOCATIONS_AHEAD < builder->profile->locations.count)
+		__builtin_prefetch(builder->profile->lines.items +
+				   location[LOCATIONS_AHEAD].first_line);
 	*expansion = (struct expansion){ (uint32_t)builder->location_frames.count,
 					 location->line_count };
 	for (uint32_t i = location->line_count; i-- > 0;) {

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/large_table.h"
+
 #define CACHE_LINE 64
 #define MOST_PREFETCHED 512 // bytes of one key
 #define FIRST_CAPACITY 16
@@ -28,11 +30,10 @@ static struct tsym_intern_slot *probe(const struct tsym_intern *table, struct ts
 static bool grow(struct tsym_intern *table)
 {
 	size_t capacity = table->capacity ? table->capacity * 2 : FIRST_CAPACITY;
-	struct tsym_intern_slot *slots = reallocarray(NULL, capacity, sizeof(*slots));
+	struct tsym_intern_slot *slots = tsym_large_table(capacity, sizeof(*slots), 0xff);
 	if (!slots)
 		return false;
 
-	memset(slots, 0xff, capacity * sizeof(*slots));
 	for (size_t old = 0; old < table->capacity; old++) {
 		if (table->slots[old].id == TSYM_NO_ID)
 			continue;

@@ -3,18 +3,19 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/large_table.h"
+
 #define FIRST_CAPACITY 16
 #define SMALL_CAPACITY 8192
 
 static bool grow(struct tsym_map *map)
 {
 	size_t capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
-	struct tsym_map larger = { reallocarray(NULL, capacity, sizeof(*map->slots)), map->count,
-				   capacity };
+	struct tsym_map larger = { tsym_large_table(capacity, sizeof(*map->slots), 0xff),
+				   map->count, capacity };
 	if (!larger.slots)
 		return false;
 
-	memset(larger.slots, 0xff, capacity * sizeof(*larger.slots));
 	for (size_t i = 0; i < map->capacity; i++) {
 		if (map->slots[i].value != TSYM_NO_ID)
 			*tsym_map_probe(&larger, map->slots[i].key) = map->slots[i];

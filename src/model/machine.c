@@ -521,3 +521,17 @@ struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, int32_t pid
 	*ret = task->thread;
 	return NULL;
 }
+
+bool tsym_machine_task_state(const struct tsym_machine *machine, int32_t pid, int32_t tid,
+			     struct tsym_task_state *ret)
+{
+	const struct task *task = tid == TSYM_NO_PID ? NULL : find_task(machine, tid);
+	if (!task || task->pid != pid || task->thread == TSYM_NO_ID)
+		return false;
+	const struct process *process = find_process(machine, pid);
+	if (!process || !tsym_address_space_is_empty(&process->before_exec.space))
+		return false;
+	*ret = (struct tsym_task_state){ task->thread, process->image.version,
+					 machine->kernel.version };
+	return true;
+}

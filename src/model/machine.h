@@ -51,3 +51,13 @@ TSYM_CHECK struct tsym_error *tsym_machine_jit_module(struct tsym_machine *machi
 TSYM_CHECK struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, int32_t pid,
 						  int32_t tid, struct tsym_span name,
 						  uint32_t *ret);
+
+// All that the machine adds to a sample, outside JIT code.
+struct tsym_task_state {
+	uint32_t thread;
+	uint64_t image, kernel; // versions
+};
+
+// Returns false if a sample of this task might itself change the machine, or choose its image.
+bool tsym_machine_task_state(const struct tsym_machine *machine, int32_t pid, int32_t tid,
+			     struct tsym_task_state *ret);

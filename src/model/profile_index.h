@@ -30,4 +30,4 @@ TSYM_CHECK struct tsym_error *tsym_profile_add_to_totals(struct tsym_profile *pr
 TSYM_CHECK struct tsym_error *tsym_profile_add_to_rows(struct tsym_profile *profile,
 						       const struct tsym_row_key *keys,
 						       const struct tsym_amount *amounts,
-						       size_t count);
+						       size_t count, uint32_t *rows_ret);

@@ -151,7 +151,8 @@ static void prefetch_rows(const struct tsym_profile *profile, const struct tsym_
 
 struct tsym_error *tsym_profile_add_to_rows(struct tsym_profile *profile,
 					    const struct tsym_row_key *keys,
-					    const struct tsym_amount *amounts, size_t count)
+					    const struct tsym_amount *amounts, size_t count,
+					    uint32_t *rows_ret)
 {
 	prefetch_rows(profile, keys, count);
 	for (size_t i = 0; i < count; i++) {
@@ -159,6 +160,7 @@ struct tsym_error *tsym_profile_add_to_rows(struct tsym_profile *profile,
 					      amounts[i].count };
 		struct tsym_row part = { keys[i], amounts[i].weight, amounts[i].count };
 		TSYM_TRY(add_to_row(profile, &part, &moment.row));
+		rows_ret[i] = moment.row;
 		if (profile->keeps_timeline)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&profile->moments, moment));
 	}
@@ -176,29 +178,53 @@ static void renumber_moments(struct tsym_profile *profile, const uint32_t *new_r
 	profile->moments.count = kept;
 }
 
+// Passes a batch of old rows through `rewrite`, and adds those that are kept as new ones.
+static struct tsym_error *rewrite_batch(struct tsym_profile *profile, size_t first, size_t count,
+					tsym_row_rewriter *rewrite, void *context,
+					uint32_t *new_rows)
+{
+	struct tsym_row rows[TSYM_INTERN_BATCH];
+	struct tsym_row_key keys[TSYM_INTERN_BATCH] = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		rows[i] = profile->rows.items[first + i];
+		if (rewrite)
+			TSYM_TRY(rewrite(context, &rows[i].key));
+		keys[i] = rows[i].key;
+	}
+	prefetch_rows(profile, keys, count);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t row = TSYM_NO_ID;
+		if (keys[i].event != TSYM_NO_ID) {
+			TSYM_TRY(add_to_event(&profile->events.items[keys[i].event], rows[i].weight,
+					      rows[i].count));
+			TSYM_TRY(add_to_row(profile, &rows[i], &row));
+		}
+		if (new_rows)
+			new_rows[first + i] = row;
+	}
+	return NULL;
+}
+
+// Without `rewrite`, it merges the rows that the caller has made equal.
 // Works in place: a new row never lands after the old one that it comes from.
 struct tsym_error *tsym_profile_rewrite_rows(struct tsym_profile *profile,
 					     tsym_row_rewriter *rewrite, void *context)
 {
 	size_t old_count = profile->rows.count;
-	TSYM_AUTO_FREE uint32_t *new_rows = calloc(old_count + 1, sizeof(*new_rows));
-	TSYM_TRY_ALLOC(new_rows);
+	TSYM_AUTO_FREE uint32_t *new_rows = NULL;
+	if (profile->moments.count)
+		TSYM_TRY_ALLOC(new_rows = calloc(old_count + 1, sizeof(*new_rows)));
+
 	tsym_profile_forget_rows(profile->index);
 	profile->rows.count = 0;
 	TSYM_FOR_EACH (event, &profile->events)
 		event->total_weight = event->total_count = 0;
 
-	for (size_t i = 0; i < old_count; i++) {
-		struct tsym_row row = profile->rows.items[i];
-		TSYM_TRY(rewrite(context, &row.key));
-		new_rows[i] = TSYM_NO_ID;
-		if (row.key.event == TSYM_NO_ID)
-			continue;
-		TSYM_TRY(
-			add_to_event(&profile->events.items[row.key.event], row.weight, row.count));
-		TSYM_TRY(add_to_row(profile, &row, &new_rows[i]));
-	}
-	renumber_moments(profile, new_rows);
+	for (size_t i = 0; i < old_count; i += TSYM_INTERN_BATCH)
+		TSYM_TRY(rewrite_batch(profile, i, TSYM_MIN(old_count - i, TSYM_INTERN_BATCH),
+				       rewrite, context, new_rows));
+	if (new_rows)
+		renumber_moments(profile, new_rows);
 	return NULL;
 }
 

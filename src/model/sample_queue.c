@@ -6,12 +6,16 @@
 #define MOST_SAMPLES 4096
 #define MOST_FRAMES ((size_t)128 << 10)
 
+typedef TSYM_VECTOR(uint32_t) row_list;
+
 struct batch {
 	struct tsym_profile *profile;
+	row_list *kept_rows;
 	size_t count;
 	TSYM_VECTOR(uint32_t) locations;	// of each stack in turn
 	struct tsym_row_key keys[MOST_SAMPLES]; // until it is added, `stack` holds the depth
 	struct tsym_amount amounts[MOST_SAMPLES];
+	bool keeps_row[MOST_SAMPLES];
 	struct tsym_error *error;
 };
 
@@ -20,6 +24,8 @@ struct tsym_sample_queue {
 	struct tsym_task task; // adds the batch that is not being filled
 	struct batch *filling, *adding;
 	struct batch batches[2];
+	row_list kept_rows;
+	bool keeps_next_row;
 };
 
 struct tsym_error *tsym_sample_queue_create(struct tsym_profile *profile, struct tsym_pool *pool,
@@ -31,6 +37,7 @@ struct tsym_error *tsym_sample_queue_create(struct tsym_profile *profile, struct
 	queue->filling = &queue->batches[0];
 	queue->adding = &queue->batches[1];
 	queue->filling->profile = queue->adding->profile = profile;
+	queue->filling->kept_rows = queue->adding->kept_rows = &queue->kept_rows;
 	*ret = queue;
 	return NULL;
 }
@@ -48,6 +55,7 @@ void tsym_sample_queue_destroy(struct tsym_sample_queue *queue)
 	tsym_error_destroy(finish_adding(queue));
 	TSYM_VECTOR_DEINIT(&queue->filling->locations);
 	TSYM_VECTOR_DEINIT(&queue->adding->locations);
+	TSYM_VECTOR_DEINIT(&queue->kept_rows);
 	free(queue);
 }
 
@@ -66,7 +74,11 @@ static struct tsym_error *add_samples(struct batch *batch)
 		for (size_t i = 0; i < count; i++)
 			keys[i].stack = ids[i];
 		TSYM_TRY(tsym_profile_add_to_rows(batch->profile, keys, batch->amounts + first,
-						  count));
+						  count, ids));
+		for (size_t i = 0; i < count; i++) {
+			if (batch->keeps_row[first + i])
+				TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(batch->kept_rows, ids[i]));
+		}
 	}
 	return NULL;
 }
@@ -95,6 +107,19 @@ struct tsym_error *tsym_sample_queue_flush(struct tsym_sample_queue *queue)
 	return finish_adding(queue);
 }
 
+void tsym_sample_queue_keep_row(struct tsym_sample_queue *queue)
+{
+	queue->keeps_next_row = true;
+}
+
+struct tsym_error *tsym_sample_queue_take_rows(struct tsym_sample_queue *queue, uint32_t **ret)
+{
+	TSYM_TRY(tsym_sample_queue_flush(queue));
+	*ret = queue->kept_rows.items;
+	queue->kept_rows = (row_list){ 0 };
+	return NULL;
+}
+
 struct tsym_error *tsym_sample_queue_add(struct tsym_sample_queue *queue, struct tsym_row_key key,
 					 struct tsym_stack stack, struct tsym_amount amount)
 {
@@ -111,6 +136,8 @@ struct tsym_error *tsym_sample_queue_add(struct tsym_sample_queue *queue, struct
 	batch->locations.count += stack.count;
 	key.stack = (uint32_t)stack.count;
 	batch->keys[batch->count] = key;
+	batch->keeps_row[batch->count] = queue->keeps_next_row;
+	queue->keeps_next_row = false;
 	batch->amounts[batch->count++] = amount;
 
 	bool is_full = batch->count == MOST_SAMPLES || batch->locations.count >= MOST_FRAMES;

@@ -21,3 +21,10 @@ TSYM_CHECK struct tsym_error *tsym_sample_queue_add(struct tsym_sample_queue *qu
 						    struct tsym_stack stack,
 						    struct tsym_amount amount);
 TSYM_CHECK struct tsym_error *tsym_sample_queue_flush(struct tsym_sample_queue *queue);
+
+// Notes the row of the sample that is added next.
+void tsym_sample_queue_keep_row(struct tsym_sample_queue *queue);
+
+// Flushes the queue, and hands over the rows that were noted since the last call, in their order.
+TSYM_CHECK struct tsym_error *tsym_sample_queue_take_rows(struct tsym_sample_queue *queue,
+							  uint32_t **ret);

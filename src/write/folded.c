@@ -4,7 +4,10 @@
 #include "write/folded.h"
 
 #include "analyze/stack_order.h"
+#include "base/parts.h"
 #include "codec/text.h"
+
+#define FRAMES_PER_PART 8192
 
 struct token {
 	struct tsym_span text;
@@ -19,6 +22,7 @@ struct folder {
 	TSYM_VECTOR(uint32_t) ranks, last_ranks;
 	uint32_t rank_count;
 	tsym_stack_order order;
+	TSYM_VECTOR(size_t) part_starts; // in `order`, and then its count
 };
 
 static void folder_deinit(struct folder *folder)
@@ -28,6 +32,7 @@ static void folder_deinit(struct folder *folder)
 	TSYM_VECTOR_DEINIT(&folder->ranks);
 	TSYM_VECTOR_DEINIT(&folder->last_ranks);
 	TSYM_VECTOR_DEINIT(&folder->order);
+	TSYM_VECTOR_DEINIT(&folder->part_starts);
 }
 
 static const char *annotation(const struct tsym_view_frame *frame)
@@ -115,6 +120,37 @@ static void put_line(struct tsym_buffer *out, const struct folder *folder,
 	tsym_put_char(out, '\n');
 }
 
+static struct tsym_error *divide_into_parts(struct folder *folder)
+{
+	size_t frames = FRAMES_PER_PART;
+	for (size_t i = 0; i < folder->order.count; i++) {
+		if (folder->order.items[i].is_repeated)
+			continue;
+		if (frames >= FRAMES_PER_PART) {
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&folder->part_starts, i));
+			frames = 0;
+		}
+		frames += folder->view->stacks.items[folder->order.items[i].id].depth;
+	}
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&folder->part_starts, folder->order.count));
+	return NULL;
+}
+
+static void put_part(void *context, size_t part, struct tsym_buffer *out)
+{
+	const struct folder *folder = context;
+	const struct tsym_view_stack *stacks = folder->view->stacks.items;
+	const struct tsym_ordered_stack *order = folder->order.items;
+	size_t end = folder->part_starts.items[part + 1];
+	for (size_t i = folder->part_starts.items[part]; i < end && !out->failure;) {
+		const struct tsym_view_stack *stack = &stacks[order[i].id];
+		uint64_t weight = stack->weight;
+		for (i++; i < end && order[i].is_repeated; i++)
+			weight += stacks[order[i].id].weight;
+		put_line(out, folder, stack, weight);
+	}
+}
+
 struct tsym_error *tsym_write_folded(struct tsym_buffer *out, const struct tsym_view *view,
 				     bool annotate, struct tsym_pool *pool)
 {
@@ -124,14 +160,7 @@ struct tsym_error *tsym_write_folded(struct tsym_buffer *out, const struct tsym_
 	struct tsym_ranked_view ranked = { view, folder.ranks.items, folder.last_ranks.items };
 	struct tsym_stack_ordering ordering = { &ranked, 1, folder.rank_count, .pool = pool };
 	TSYM_TRY(tsym_order_stacks(&ordering, &folder.order));
-
-	const struct tsym_ordered_stack *order = folder.order.items;
-	for (size_t i = 0; i < folder.order.count && !out->failure;) {
-		const struct tsym_view_stack *stack = &view->stacks.items[order[i].id];
-		uint64_t weight = stack->weight;
-		for (i++; i < folder.order.count && order[i].is_repeated; i++)
-			weight += view->stacks.items[order[i].id].weight;
-		put_line(out, &folder, stack, weight);
-	}
+	TSYM_TRY(divide_into_parts(&folder));
+	tsym_put_parts(out, pool, folder.part_starts.count - 1, put_part, &folder);
 	return NULL;
 }

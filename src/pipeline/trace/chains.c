@@ -1,5 +1,6 @@
 #include "pipeline/trace/chains.h"
 
+#include "model/profile_index.h"
 #include "pipeline/trace/unwinding.h"
 
 _Static_assert(TSYM_TRUNCATION_COUNT <= 1 << TSYM_CHAIN_SHIFT, "the two share a word");
@@ -23,37 +24,80 @@ struct rewriting {
 	struct tsym_loader *loader;
 	struct tsym_chain_checker *checker;
 	struct checked_stack *stacks; // by the ID of the recorded stack
+
+	// Mended stacks are added to the profile in batches, whose waits for memory overlap.
+	TSYM_VECTOR(uint32_t) locations; // of each in turn
+	size_t depths[TSYM_INTERN_BATCH], count;
+	uint32_t *ids[TSYM_INTERN_BATCH]; // where each one's ID goes
 };
 
 static void rewriting_deinit(struct rewriting *rewriting)
 {
 	tsym_chain_checker_destroy(rewriting->checker);
 	free(rewriting->stacks);
+	TSYM_VECTOR_DEINIT(&rewriting->locations);
 }
 
-static struct tsym_error *check_row(void *context, struct tsym_row_key *key)
+static struct tsym_error *hold_mended(struct rewriting *rewriting, struct tsym_stack stack,
+				      uint32_t *id)
 {
-	struct rewriting *rewriting = context;
-	struct tsym_profile *profile = rewriting->loader->profile;
-	uint8_t kind = (uint8_t)(key->truncation >> TSYM_CHAIN_SHIFT);
-	if (kind == TSYM_CHAIN_NONE)
-		return NULL;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&rewriting->locations, stack.count));
+	memcpy(rewriting->locations.items + rewriting->locations.count, stack.locations,
+	       stack.count * sizeof(*stack.locations));
+	rewriting->locations.count += stack.count;
+	rewriting->depths[rewriting->count] = stack.count;
+	rewriting->ids[rewriting->count++] = id;
+	return NULL;
+}
 
-	struct checked_stack *known = &rewriting->stacks[key->stack];
-	if (known->chain != kind) {
-		struct tsym_checked_chain chain;
-		TSYM_TRY(tsym_chain_check(rewriting->checker,
-					  tsym_profile_stack(profile, key->stack), kind, &chain));
-		*known =
-			(struct checked_stack){ key->stack, kind, chain.is_cut, chain.is_rootless };
-		if (chain.origins)
-			TSYM_TRY(tsym_profile_add_stack(profile, chain.stack, &known->stack));
+static struct tsym_error *add_mended(struct rewriting *rewriting)
+{
+	struct tsym_span stacks[TSYM_INTERN_BATCH];
+	uint32_t ids[TSYM_INTERN_BATCH];
+	for (size_t i = 0, at = 0; i < rewriting->count; at += rewriting->depths[i++])
+		stacks[i] =
+			TSYM_BYTES_OF_ARRAY(rewriting->locations.items + at, rewriting->depths[i]);
+	TSYM_TRY_ALLOC(tsym_intern_add_batch(&rewriting->loader->profile->stacks, stacks,
+					     rewriting->count, ids));
+	for (size_t i = 0; i < rewriting->count; i++)
+		*rewriting->ids[i] = ids[i];
+	rewriting->count = rewriting->locations.count = 0;
+	return NULL;
+}
+
+static struct tsym_error *check_stack(struct rewriting *rewriting, struct tsym_row_key key,
+				      struct checked_stack *ret)
+{
+	uint8_t kind = (uint8_t)(key.truncation >> TSYM_CHAIN_SHIFT);
+	*ret = rewriting->stacks[key.stack];
+	if (kind == TSYM_CHAIN_NONE || ret->chain == kind)
+		return NULL;
+	struct tsym_stack given = tsym_profile_stack(rewriting->loader->profile, key.stack);
+	struct tsym_checked_chain chain;
+	TSYM_TRY(tsym_chain_check(rewriting->checker, given, kind, &chain));
+	*ret = (struct checked_stack){ key.stack, kind, chain.is_cut, chain.is_rootless };
+	return chain.origins ? hold_mended(rewriting, chain.stack, &ret->stack) : NULL;
+}
+
+static struct tsym_error *check_rows(struct rewriting *rewriting, struct tsym_row *rows,
+				     size_t count)
+{
+	struct checked_stack checked[TSYM_INTERN_BATCH];
+	for (size_t i = 0; i < count; i++)
+		TSYM_TRY(check_stack(rewriting, rows[i].key, &checked[i]));
+	TSYM_TRY(add_mended(rewriting));
+
+	for (size_t i = 0; i < count; i++) {
+		struct tsym_row_key *key = &rows[i].key;
+		if (key->truncation >> TSYM_CHAIN_SHIFT == TSYM_CHAIN_NONE)
+			continue;
+		struct tsym_checked_chain chain = { .is_cut = checked[i].is_cut,
+						    .is_rootless = checked[i].is_rootless };
+		rewriting->stacks[key->stack] = checked[i];
+		key->stack = checked[i].stack;
+		key->truncation =
+			truncation_of(&chain, key->truncation & ((1 << TSYM_CHAIN_SHIFT) - 1));
 	}
-	key->stack = known->stack;
-	key->truncation =
-		truncation_of(&(struct tsym_checked_chain){ .is_cut = known->is_cut,
-							    .is_rootless = known->is_rootless },
-			      key->truncation & ((1 << TSYM_CHAIN_SHIFT) - 1));
 	return NULL;
 }
 
@@ -62,6 +106,19 @@ static struct tsym_error *create_checker(struct tsym_loader *loader,
 {
 	struct tsym_unwinder_config config = tsym_loader_unwinder_config(loader);
 	return tsym_chain_checker_create(&config, loader->profile, ret);
+}
+
+static struct tsym_error *check_all_rows(struct tsym_loader *loader)
+{
+	struct tsym_profile *profile = loader->profile;
+	TSYM_SCOPED(rewriting) rewriting = { loader };
+	rewriting.stacks = calloc(tsym_intern_count(&profile->stacks), sizeof(*rewriting.stacks));
+	TSYM_TRY_ALLOC(rewriting.stacks);
+	TSYM_TRY(create_checker(loader, &rewriting.checker));
+	for (size_t i = 0; i < profile->rows.count; i += TSYM_INTERN_BATCH)
+		TSYM_TRY(check_rows(&rewriting, profile->rows.items + i,
+				    TSYM_MIN(profile->rows.count - i, TSYM_INTERN_BATCH)));
+	return NULL;
 }
 
 struct tsym_error *tsym_loader_check_chains(struct tsym_loader *loader)
@@ -73,11 +130,9 @@ struct tsym_error *tsym_loader_check_chains(struct tsym_loader *loader)
 	if (!has_chains)
 		return NULL;
 
-	TSYM_SCOPED(rewriting) rewriting = { loader };
-	rewriting.stacks = calloc(tsym_intern_count(&profile->stacks), sizeof(*rewriting.stacks));
-	TSYM_TRY_ALLOC(rewriting.stacks);
-	TSYM_TRY(create_checker(loader, &rewriting.checker));
-	return tsym_profile_rewrite_rows(profile, check_row, &rewriting);
+	tsym_profile_forget_rows(profile->index);
+	TSYM_TRY(check_all_rows(loader));
+	return tsym_profile_rewrite_rows(profile, NULL, NULL);
 }
 
 void tsym_sample_chains_deinit(struct tsym_sample_chains *chains)

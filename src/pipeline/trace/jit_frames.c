@@ -181,6 +181,7 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *l
 		last->period.first = TSYM_MIN(last->period.first, frame->time);
 		last->period.last = TSYM_MAX(last->period.last, frame->time);
 		*ret = last->location;
+		loader->state->timed_frames++;
 		return NULL;
 	}
 
@@ -190,9 +191,11 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *l
 		if (!owner.has_any_map)
 			loader->state->jit_frames->modules.items[frame->region->module].plain_in =
 				frame->image->version;
+		loader->state->timed_frames += owner.has_any_map;
 		if (!owner.preview)
 			return NULL;
 	}
+	loader->state->timed_frames++;
 	struct tenancy tenancy = { .mapper = frame->region->module,
 				   .edition = edition,
 				   .period = { frame->time, frame->time, frame->is_leaf } };

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analyze/health.h"
-#include "model/sample_queue.h"
+#include "model/chain_sums.h"
 #include "pipeline/trace/chains.h"
 #include "pipeline/trace/loader.h"
 #include "pipeline/trace/merged.h"
@@ -14,6 +14,7 @@ struct begun_sample {
 	struct tsym_row_key key;
 	struct tsym_amount amount;
 	size_t depth;
+	bool begins_sum;
 };
 
 struct collector {
@@ -27,6 +28,7 @@ struct collector {
 
 static void collector_deinit(struct collector *collector)
 {
+	tsym_chain_sums_destroy(TSYM_MOVE(collector->loader->state->sums));
 	tsym_sample_queue_destroy(collector->queue);
 }
 
@@ -38,6 +40,8 @@ static struct tsym_error *queue_begun_samples(struct collector *collector)
 	for (size_t i = 0; i < collector->begun_count; i++, stack.locations += stack.count) {
 		const struct begun_sample *sample = &collector->begun[i];
 		stack.count = sample->depth;
+		if (sample->begins_sum)
+			tsym_sample_queue_keep_row(collector->queue);
 		TSYM_TRY(tsym_sample_queue_add(collector->queue, sample->key, stack,
 					       sample->amount));
 	}
@@ -45,18 +49,35 @@ static struct tsym_error *queue_begun_samples(struct collector *collector)
 	return NULL;
 }
 
+static struct tsym_error *flush_samples(struct collector *collector)
+{
+	struct tsym_chain_sums *sums = collector->loader->state->sums;
+	TSYM_TRY(queue_begun_samples(collector));
+	return sums ? tsym_chain_sums_settle(sums) : tsym_sample_queue_flush(collector->queue);
+}
+
 static struct tsym_error *collect_sample(struct collector *collector,
 					 const struct tsym_record *record)
 {
 	const struct tsym_sample *sample = &record->sample;
 	struct tsym_resolved_sample resolved;
+	const struct tsym_loader_state *state = collector->loader->state;
+	uint64_t timed_frames = state->timed_frames;
+	if (TSYM_UNLIKELY(sample->decimals >
+			  collector->loader->profile->events.items[sample->event].decimals))
+		TSYM_TRY(flush_samples(collector)); // all rows are about to be scaled
 	TSYM_TRY(tsym_loader_begin_resolving(collector->loader, record, &resolved));
+	bool begins_sum = state->sums && state->timed_frames == timed_frames &&
+			  tsym_chain_sums_begin(state->sums);
 	collector->begun[collector->begun_count++] = (struct begun_sample){
 		{ sample->event, resolved.thread,
 		  .truncation = tsym_unchecked_truncation(sample, &resolved) },
 		{ sample->weight, sample->count, sample->decimals, record->time },
 		resolved.stack.count,
+		begins_sum,
 	};
+	if (begins_sum && tsym_chain_sums_are_full(state->sums))
+		return flush_samples(collector);
 	bool may_wait =
 		collector->begun_count < MOST_BEGUN && tsym_loader_has_lookups(collector->loader);
 	return may_wait ? NULL : queue_begun_samples(collector);
@@ -146,6 +167,7 @@ static struct tsym_error *name_inputs(struct tsym_error *err, struct tsym_paths 
 static void release_reading_tables(struct collector *collector)
 {
 	struct tsym_loader *loader = collector->loader;
+	tsym_chain_sums_destroy(TSYM_MOVE(loader->state->sums));
 	tsym_sample_queue_destroy(TSYM_MOVE(collector->queue));
 	tsym_profile_end_reading(loader->profile);
 	tsym_resolver_destroy(TSYM_MOVE(loader->state->resolver));
@@ -157,8 +179,7 @@ static void release_reading_tables(struct collector *collector)
 static struct tsym_error *finish(struct collector *collector, struct tsym_filter *filter)
 {
 	struct tsym_loader *loader = collector->loader;
-	TSYM_TRY(queue_begun_samples(collector));
-	TSYM_TRY(tsym_sample_queue_flush(collector->queue));
+	TSYM_TRY(flush_samples(collector));
 	if (loader->profile->rows.count == 0)
 		return explain_no_samples(collector);
 	TSYM_TRY(tsym_profile_apply_truncations(loader->profile));
@@ -201,6 +222,9 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 	};
 	TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,
 					  &collector.queue));
+	if (!loader->config.keep_timeline && !collector.has_selection)
+		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
+						&loader->state->sums));
 	loader->modules.holds_back_missing = true;
 	TSYM_TRY(tsym_loader_read(loader, inputs, (struct tsym_sink){ collect, &collector }));
 	return report_missing_files(loader, name_inputs(finish(&collector, filter), inputs));

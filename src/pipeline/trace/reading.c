@@ -1,6 +1,7 @@
 // Opens inputs, picks their readers, and keeps the machine in step with their records.
 #include <inttypes.h>
 
+#include "model/chain_sums.h"
 #include "pipeline/logs/placer.h"
 #include "pipeline/trace/reading.h"
 #include "pipeline/trace/resolver.h"
@@ -53,10 +54,13 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 					.profile = loader->profile,
 					.provenance = provenance,
 					.sink = sink,
+					.sums = loader->state->sums,
 					.reporter = reporter,
 					.pool = &loader->context->pool,
 					.placing = &placing };
 	tsym_machine_set_provenance(loader->machine, provenance);
+	if (reading.sums)
+		tsym_chain_sums_begin_input(reading.sums, loader->machine, provenance);
 	loader->state->format = format;
 	loader->state->reading = &reading;
 	struct tsym_error *err = format->read(&reading);

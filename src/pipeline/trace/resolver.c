@@ -9,7 +9,7 @@
 // The cache is direct-mapped, so it needs no upkeep and its size is fixed.
 struct cached_location {
 	uint64_t address;
-	uint64_t version; // of the image; never 0
+	uint64_t version; // see cache_version(); never 0
 	uint32_t location;
 };
 
@@ -68,6 +68,12 @@ struct locating {
 	const struct tsym_image *image;
 };
 
+// A return address is a witness too, which an innermost frame at the same place is not.
+static inline uint64_t cache_version(const struct tsym_image *image, bool is_return)
+{
+	return image->version << 1 | is_return;
+}
+
 // Sets `*location` at once for JIT code, which depends on the time and is never cached.
 static struct tsym_error *begin_lookup(const struct locating *locating, struct tsym_frame frame,
 				       uint32_t *location)
@@ -76,7 +82,8 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 	struct tsym_resolver *resolver = loader->state->resolver;
 	const struct tsym_image *image = locating->image;
 	// One location stands for all that is in no mapping: junk would make every stack distinct.
-	struct lookup lookup = { frame.value - frame.is_return, image->version,
+	struct lookup lookup = { frame.value - frame.is_return,
+				 cache_version(image, frame.is_return),
 				 .index = (uint32_t)(location - resolver->locations.items) };
 	struct tsym_region region;
 	if (tsym_address_space_find(&image->space, lookup.address, &region)) {
@@ -84,11 +91,14 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 			locating->record->pid, locating->record->time, image, &region,
 			lookup.address,	       !frame.is_return
 		};
+		uint64_t timed_frames = loader->state->timed_frames;
 		*location = TSYM_NO_ID;
 		if (frame.kind == TSYM_FRAME_USER)
 			TSYM_TRY(tsym_loader_locate_jit(loader, &jit, location));
 		if (*location != TSYM_NO_ID)
 			return NULL;
+		if (loader->state->timed_frames != timed_frames)
+			lookup.version = 0;
 		lookup.module = region.module;
 		lookup.place = tsym_region_translate(&region, lookup.address);
 		if (frame.is_return)
@@ -114,7 +124,8 @@ static inline struct tsym_error *locate(const struct locating *locating,
 					const struct tsym_frame *frame, uint32_t *ret)
 {
 	// A return address may be the first byte of the next function or inlined call.
-	uint64_t address = frame->value - frame->is_return, version = locating->image->version;
+	uint64_t address = frame->value - frame->is_return,
+		 version = cache_version(locating->image, frame->is_return);
 	const struct cached_location *entry =
 		cache_entry(locating->loader->state->resolver, address, version);
 	if (TSYM_UNLIKELY(entry->address != address || entry->version != version))

@@ -5,8 +5,7 @@
 
 #include "base/temporary.h"
 
-#define BLOCK_SIZE ((size_t)1 << 20)
-#define MOST_MEMORY (32 * BLOCK_SIZE) // beyond this, full blocks go to a temporary file
+#define MOST_MEMORY (32 * PERF_BLOCK_SIZE) // beyond this, full blocks go to a temporary file
 
 struct tsym_perf_mapped_input {
 	struct tsym_mapped_file file;
@@ -16,7 +15,7 @@ struct tsym_perf_mapped_input {
 static void destroy_block(struct tsym_perf_block *block)
 {
 	if (block->kind == PERF_BLOCK_SPILLED)
-		munmap(block->bytes, BLOCK_SIZE);
+		munmap(block->bytes, PERF_BLOCK_SIZE);
 	else
 		free(block->bytes);
 	free(block);
@@ -71,8 +70,11 @@ struct tsym_perf_block *tsym_perf_blocks_map(struct tsym_perf_blocks *blocks, co
 
 void tsym_perf_blocks_release_pages(struct tsym_perf_blocks *blocks)
 {
-	TSYM_FOR_EACH (input, &blocks->inputs)
-		tsym_mapped_file_release(&(*input)->file, (*input)->file.bytes);
+	TSYM_FOR_EACH (input, &blocks->inputs) {
+		struct tsym_span bytes = (*input)->file.bytes;
+		size_t read = (uintptr_t)blocks->unread.data - (uintptr_t)bytes.data;
+		tsym_mapped_file_release(&(*input)->file, tsym_span_head(bytes, read));
+	}
 	blocks->touched = 0;
 }
 
@@ -84,19 +86,19 @@ static struct tsym_error *spill(struct tsym_perf_blocks *blocks, struct tsym_per
 	blocks->has_spill_file = true;
 
 	off_t offset = lseek(blocks->spill_fd, 0, blocks->spilled_count ? SEEK_CUR : SEEK_SET);
-	memset(block->bytes + block->size, 0, BLOCK_SIZE - block->size);
-	int failure =
-		tsym_write_all(blocks->spill_fd, (struct tsym_span){ block->bytes, BLOCK_SIZE });
-	void *bytes =
-		failure ? MAP_FAILED
-			: mmap(NULL, BLOCK_SIZE, PROT_READ, MAP_SHARED, blocks->spill_fd, offset);
+	memset(block->bytes + block->size, 0, PERF_BLOCK_SIZE - block->size);
+	int failure = tsym_write_all(blocks->spill_fd,
+				     (struct tsym_span){ block->bytes, PERF_BLOCK_SIZE });
+	void *bytes = failure ? MAP_FAILED
+			      : mmap(NULL, PERF_BLOCK_SIZE, PROT_READ, MAP_SHARED, blocks->spill_fd,
+				     offset);
 	if (bytes == MAP_FAILED)
 		return tsym_error_system(failure ?: errno,
 					 "a temporary file for sorting records (see TMPDIR)");
 	free(block->bytes);
 	block->bytes = bytes;
 	block->kind = PERF_BLOCK_SPILLED;
-	blocks->memory -= BLOCK_SIZE;
+	blocks->memory -= PERF_BLOCK_SIZE;
 	blocks->spilled_count++;
 	return NULL;
 }
@@ -112,10 +114,20 @@ static struct tsym_perf_block *take_empty(struct tsym_perf_blocks *blocks)
 	TSYM_AUTO_FREE struct tsym_perf_block *block = calloc(1, sizeof(*block));
 	if (!block)
 		return NULL;
-	block->bytes = malloc(BLOCK_SIZE);
+	block->bytes = malloc(PERF_BLOCK_SIZE);
 	block->kind = PERF_BLOCK_MEMORY;
-	blocks->memory += BLOCK_SIZE;
+	blocks->memory += PERF_BLOCK_SIZE;
 	return block->bytes ? TSYM_MOVE(block) : NULL;
+}
+
+struct tsym_perf_block *tsym_perf_blocks_take(struct tsym_perf_blocks *blocks)
+{
+	struct tsym_perf_block *block = take_empty(blocks);
+	if (block) {
+		block->size = 0;
+		block->users = 1;
+	}
+	return block;
 }
 
 static struct tsym_error *open_next(struct tsym_perf_blocks *blocks)
@@ -125,16 +137,14 @@ static struct tsym_error *open_next(struct tsym_perf_blocks *blocks)
 			TSYM_TRY(spill(blocks, blocks->open));
 		tsym_perf_blocks_drop(blocks, TSYM_MOVE(blocks->open));
 	}
-	blocks->open = take_empty(blocks);
+	blocks->open = tsym_perf_blocks_take(blocks);
 	TSYM_TRY_ALLOC(blocks->open);
-	blocks->open->size = 0;
-	blocks->open->users = 1;
 	return NULL;
 }
 
 struct tsym_error *tsym_perf_blocks_copy(struct tsym_perf_blocks *blocks, struct tsym_span record)
 {
-	if (TSYM_UNLIKELY(!blocks->open || record.size > BLOCK_SIZE - blocks->open->size))
+	if (TSYM_UNLIKELY(!blocks->open || record.size > PERF_BLOCK_SIZE - blocks->open->size))
 		TSYM_TRY(open_next(blocks));
 	memcpy(blocks->open->bytes + blocks->open->size, record.data, record.size);
 	blocks->open->size += record.size;

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/vector.h"
 
+#define PERF_BLOCK_SIZE ((size_t)1 << 20)
+
 struct tsym_perf_block {
 	char *bytes;
 	size_t size;  // in use
@@ -15,7 +17,8 @@ struct tsym_perf_block {
 
 struct tsym_perf_blocks {
 	TSYM_VECTOR(struct tsym_perf_mapped_input *) inputs;
-	size_t touched; // bytes read from mappings since their pages were last given back
+	size_t touched;		 // bytes read from mappings since their pages were last given back
+	struct tsym_span unread; // the end of a mapping, whose pages other threads are fetching
 
 	struct tsym_perf_block *open; // where copies go
 	struct tsym_perf_block *spare;
@@ -30,6 +33,9 @@ void tsym_perf_blocks_deinit(struct tsym_perf_blocks *blocks);
 
 // A whole file as one block, so that its records need no copy. NULL if it cannot be mapped.
 struct tsym_perf_block *tsym_perf_blocks_map(struct tsym_perf_blocks *blocks, const char *path);
+
+// An empty block with one user. NULL means out of memory.
+struct tsym_perf_block *tsym_perf_blocks_take(struct tsym_perf_blocks *blocks);
 
 // Appends `record` to the open block, which may be a new one.
 TSYM_CHECK struct tsym_error *tsym_perf_blocks_copy(struct tsym_perf_blocks *blocks,

@@ -1,6 +1,7 @@
 #include "read/perf/queue.h"
 
 #define BYTES_AHEAD 512
+#define DIGESTS_AHEAD 8
 
 void tsym_perf_queue_deinit(struct tsym_perf_queue *queue)
 {
@@ -73,6 +74,23 @@ struct tsym_error *tsym_perf_queue_add(struct tsym_perf_queue *queue, struct tsy
 	return NULL;
 }
 
+static const struct tsym_perf_digest *digest_at(const struct tsym_perf_run *run, size_t offset)
+{
+	return (const void *)(run->block->bytes + offset);
+}
+
+struct tsym_error *tsym_perf_queue_add_digests(struct tsym_perf_queue *queue,
+					       struct tsym_perf_run run)
+{
+	TSYM_TRY(close_run(queue));
+	run.time = digest_at(&run, run.start)->sample.time;
+	run.sequence = queue->run_count++;
+	run.block->users++;
+	queue->growing = run;
+	queue->newest = TSYM_MAX(queue->newest, digest_at(&run, run.end)[-1].sample.time);
+	return close_run(queue);
+}
+
 static struct tsym_perf_raw first_record(const struct tsym_perf_queue *queue,
 					 const struct tsym_perf_run *run)
 {
@@ -80,19 +98,47 @@ static struct tsym_perf_raw first_record(const struct tsym_perf_queue *queue,
 				run->place);
 }
 
+// Steps over the first record of a run, which takes `size` bytes of its file.
+static void pass_first(struct tsym_perf_queue *queue, struct tsym_perf_run *run, size_t size)
+{
+	if (TSYM_UNLIKELY(run->time < queue->delivered_time))
+		tsym_perf_tally_add(&queue->recording->stragglers, run->place);
+	else
+		queue->delivered_time = run->time;
+	run->place.offset += size;
+	tsym_perf_blocks_touch(&queue->blocks, size);
+}
+
 static struct tsym_error *deliver_first(struct tsym_perf_queue *queue, struct tsym_perf_run *run)
 {
 	struct tsym_perf_raw raw = first_record(queue, run);
 	size_t size = PERF_HEADER_SIZE + raw.body.size;
 	__builtin_prefetch(raw.body.data + size + BYTES_AHEAD); // a round outgrows the cache
+	pass_first(queue, run, size);
 	run->start += size;
-	run->place.offset += size;
-	if (TSYM_UNLIKELY(run->time < queue->delivered_time))
-		tsym_perf_tally_add(&queue->recording->stragglers, raw.place);
-	else
-		queue->delivered_time = run->time;
-	tsym_perf_blocks_touch(&queue->blocks, size);
-	return tsym_perf_deliver(queue->recording, &raw);
+	TSYM_TRY(tsym_perf_deliver(queue->recording, &raw));
+	if (TSYM_LIKELY(run->start < run->end)) {
+		struct tsym_perf_raw next = first_record(queue, run);
+		run->time = tsym_perf_sort_time(&queue->recording->events, &next);
+	}
+	return NULL;
+}
+
+static struct tsym_error *deliver_first_digest(struct tsym_perf_queue *queue,
+					       struct tsym_perf_run *run)
+{
+	const struct tsym_perf_digest *digest = digest_at(run, run->start);
+	const char *record = run->record;
+	struct tsym_perf_place place = run->place;
+	if (run->end - run->start > DIGESTS_AHEAD * sizeof(*digest))
+		tsym_chain_sums_prefetch(queue->recording->reading->sums,
+					 digest[DIGESTS_AHEAD].sample.print);
+	pass_first(queue, run, digest->size);
+	run->record += digest->size;
+	run->start += sizeof(*digest);
+	if (TSYM_LIKELY(run->start < run->end))
+		run->time = digest[1].sample.time;
+	return tsym_perf_deliver_digest(queue->recording, digest, record, place);
 }
 
 static struct tsym_error *deliver_until(struct tsym_perf_queue *queue, uint64_t last_time)
@@ -100,11 +146,9 @@ static struct tsym_error *deliver_until(struct tsym_perf_queue *queue, uint64_t 
 	TSYM_TRY(close_run(queue));
 	struct tsym_perf_run *run = queue->heap.items;
 	while (queue->heap.count && run->time <= last_time) {
-		TSYM_TRY(deliver_first(queue, run));
-		if (TSYM_LIKELY(run->start < run->end)) {
-			struct tsym_perf_raw next = first_record(queue, run);
-			run->time = tsym_perf_sort_time(&queue->recording->events, &next);
-		} else {
+		TSYM_TRY(run->record ? deliver_first_digest(queue, run)
+				     : deliver_first(queue, run));
+		if (TSYM_UNLIKELY(run->start == run->end)) {
 			tsym_perf_blocks_drop(&queue->blocks, run->block);
 			*run = queue->heap.items[--queue->heap.count];
 		}

@@ -12,6 +12,7 @@ struct tsym_perf_run {
 	struct tsym_perf_block *block;
 	size_t start, end;
 	struct tsym_perf_place place; // of the first
+	const char *record;	      // the first, if `block` holds their digests in their stead
 };
 
 struct tsym_perf_queue {
@@ -37,6 +38,10 @@ TSYM_CHECK struct tsym_error *tsym_perf_queue_add(struct tsym_perf_queue *queue,
 						  struct tsym_span record,
 						  struct tsym_perf_block *home, uint64_t time,
 						  struct tsym_perf_place place);
+// Adds a run of digests, whose `time` and `sequence` it fills in.
+TSYM_CHECK struct tsym_error *tsym_perf_queue_add_digests(struct tsym_perf_queue *queue,
+							  struct tsym_perf_run run);
+
 // Delivers the records that no later round can precede.
 TSYM_CHECK struct tsym_error *tsym_perf_queue_end_round(struct tsym_perf_queue *queue);
 TSYM_CHECK struct tsym_error *tsym_perf_queue_flush(struct tsym_perf_queue *queue);

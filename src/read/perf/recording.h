@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "read/deferred.h"
 #include "read/perf/chains.h"
+#include "read/perf/digest.h"
 #include "read/perf/features.h"
 #include "read/perf/simpleperf.h"
 #include "read/reader.h"
@@ -25,6 +26,8 @@ struct tsym_perf_recording {
 	struct tsym_arena names; // of files
 
 	bool has_samples;
+	bool sums_samples; // as of the last edition
+	uint64_t edition;  // rises whenever a record may have changed the events or the host
 	uint64_t highest_user_address;
 	struct tsym_buffer path; // of the mapping at hand
 	struct tsym_buffer text; // the description of the record at hand
@@ -74,6 +77,15 @@ TSYM_CHECK struct tsym_error *tsym_perf_finish(struct tsym_perf_recording *recor
 
 TSYM_CHECK struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recording,
 						       struct tsym_perf_raw *raw);
+// The same for a sample that has a digest. `record` is read only if it is the first of its sum.
+TSYM_CHECK struct tsym_error *tsym_perf_deliver_digest(struct tsym_perf_recording *recording,
+						       const struct tsym_perf_digest *digest,
+						       const char *record,
+						       struct tsym_perf_place place);
+
+// Call this when the events or the host may have changed.
+void tsym_perf_begin_edition(struct tsym_perf_recording *recording);
+
 // Notes the thread of a COMM or FORK record.
 TSYM_CHECK struct tsym_error *tsym_perf_note_task(struct tsym_perf_recording *recording,
 						  int32_t pid, int32_t tid);

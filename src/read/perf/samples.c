@@ -79,9 +79,11 @@ static struct tsym_error *emit_as(struct tsym_perf_recording *recording,
 		TSYM_TRY(tsym_perf_events_register(&recording->events, event, reading->profile));
 	record->sample.event = event->profile_id;
 	record->sample.weight = weight;
-	if (TSYM_UNLIKELY(recording->chain.is_deferred))
+	if (TSYM_UNLIKELY(recording->chain.is_deferred)) {
+		tsym_chain_sums_withdraw(reading->sums);
 		return tsym_perf_deferred_hold(&recording->deferred, record, record->tid,
 					       recording->chain.cookie, &reading->sink);
+	}
 	return tsym_emit(&reading->sink, record);
 }
 
@@ -238,8 +240,8 @@ static void order_off_cpu_ids(struct tsym_perf_recording *recording,
 	}
 }
 
-struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recording,
-					    struct tsym_perf_raw *raw)
+static struct tsym_error *parse_and_emit(struct tsym_perf_recording *recording,
+					 struct tsym_perf_raw *raw)
 {
 	const struct tsym_perf_event *event = tsym_perf_sampled_event(&recording->events, raw);
 	if (TSYM_UNLIKELY(!event)) {
@@ -259,6 +261,43 @@ struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recordin
 	if (TSYM_UNLIKELY(!recording->has_samples))
 		note_first_sample(recording, fields.time);
 	return emit_sample(recording, event, &fields, kind_of_mode(raw->misc));
+}
+
+void tsym_perf_begin_edition(struct tsym_perf_recording *recording)
+{
+	recording->edition++;
+	recording->sums_samples =
+		recording->reading->sums && tsym_perf_may_digest(&recording->events);
+}
+
+struct tsym_error *tsym_perf_deliver_digest(struct tsym_perf_recording *recording,
+					    const struct tsym_perf_digest *digest,
+					    const char *record, struct tsym_perf_place place)
+{
+	const struct tsym_perf_event *event = &recording->events.all.items[digest->event];
+	const struct tsym_perf_chain *chain = &recording->chain;
+	bool is_summed = false;
+	if (TSYM_LIKELY(recording->sums_samples && !event->is_off_cpu))
+		TSYM_TRY(tsym_chain_sums_offer(
+			recording->reading->sums, &digest->sample, event->profile_id,
+			tsym_hash_mix(recording->edition << 16 | chain->deepest, chain->user_mask),
+			&is_summed));
+	if (is_summed)
+		return NULL;
+	struct tsym_perf_raw raw = tsym_perf_raw_at(record, recording->big_endian, place);
+	TSYM_TRY(parse_and_emit(recording, &raw));
+	tsym_chain_sums_withdraw(recording->reading->sums);
+	return NULL;
+}
+
+struct tsym_error *tsym_perf_deliver_sample(struct tsym_perf_recording *recording,
+					    struct tsym_perf_raw *raw)
+{
+	struct tsym_perf_digest digest;
+	if (!recording->sums_samples || !tsym_perf_digest(&recording->events, raw, &digest))
+		return parse_and_emit(recording, raw);
+	return tsym_perf_deliver_digest(
+		recording, &digest, (const char *)raw->body.data - PERF_HEADER_SIZE, raw->place);
 }
 
 struct tsym_error *tsym_perf_deliver_user_chain(struct tsym_perf_recording *recording,

@@ -5,6 +5,7 @@
 #include <zstd_errors.h>
 
 #include "codec/unpack.h"
+#include "read/perf/lookahead.h"
 
 #define SLICE_SIZE ((size_t)1 << 20) // of a mapped file, between reports of progress
 #define RECORDS_AHEAD 6
@@ -33,10 +34,12 @@ struct walk {
 	const struct tsym_perf_source *source;
 	struct stream stream;
 	struct unpacker unpacker;
+	struct tsym_perf_lookahead *lookahead; // may be NULL
 };
 
 static void walk_deinit(struct walk *walk)
 {
+	tsym_perf_lookahead_destroy(walk->lookahead);
 	ZSTD_freeDCtx(walk->unpacker.context);
 	tsym_buffer_deinit(&walk->unpacker.bytes);
 }
@@ -46,6 +49,7 @@ static struct tsym_error *scan(struct walk *walk, struct stream *stream, struct 
 static struct tsym_error *start_unpacking(struct walk *walk)
 {
 	struct unpacker *unpacker = &walk->unpacker;
+	tsym_perf_lookahead_destroy(TSYM_MOVE(walk->lookahead)); // it would find no samples
 	tsym_put_format(&unpacker->bytes, "%s (unpacked)", walk->source->name);
 	TSYM_TRY(tsym_buffer_check(&unpacker->bytes));
 	unpacker->stream.place.file =
@@ -111,6 +115,12 @@ static struct tsym_error *take_tool_record(struct walk *walk, struct stream *str
 			return unpack(walk, raw);
 		stream->fault = "a compressed record lies within another";
 		return NULL;
+	case PERF_ATTR:
+	case PERF_EVENT_TYPE:
+	case PERF_EVENT_UPDATE:
+	case PERF_FEATURE:
+		tsym_perf_begin_edition(walk->queue->recording);
+		return NULL;
 	default:
 		return NULL;
 	}
@@ -149,6 +159,16 @@ static void prefetch_ahead(struct tsym_span bytes, size_t record_size)
 	}
 }
 
+// Takes the samples that have digests off the front of `bytes`. They may go beyond its end.
+static struct tsym_error *take_digested(struct walk *walk, struct tsym_span *bytes)
+{
+	size_t size;
+	TSYM_TRY(tsym_perf_lookahead_take(walk->lookahead, walk->stream.place, &size));
+	*bytes = tsym_span_skip(*bytes, size);
+	walk->stream.place.offset += size;
+	return NULL;
+}
+
 // Takes the whole records off the front of `bytes`.
 static struct tsym_error *scan(struct walk *walk, struct stream *stream, struct tsym_span *bytes)
 {
@@ -159,6 +179,8 @@ static struct tsym_error *scan(struct walk *walk, struct stream *stream, struct 
 			stream->payload -= size;
 			advance(stream, bytes, size);
 		}
+		if (walk->lookahead && bytes->size)
+			TSYM_TRY(take_digested(walk, bytes));
 		stream->wanted = PERF_HEADER_SIZE;
 		if (bytes->size < PERF_HEADER_SIZE)
 			break;
@@ -246,6 +268,12 @@ struct tsym_error *tsym_perf_read_stream(struct tsym_perf_queue *queue,
 				       .wanted = PERF_HEADER_SIZE };
 	if (source->is_plain_file)
 		walk.stream.home = tsym_perf_blocks_map(&queue->blocks, source->input->path);
+
+	struct tsym_perf_recording *recording = queue->recording;
+	tsym_perf_begin_edition(recording);
+	if (walk.stream.home && recording->sums_samples && !recording->events.lacks_times)
+		TSYM_TRY(tsym_perf_lookahead_create(queue, walk.stream.home, source->end,
+						    &walk.lookahead));
 
 	bool has_leftover = false;
 	TSYM_TRY(walk.stream.home ? walk_mapped(&walk, &has_leftover)

@@ -1,0 +1,163 @@
+#include "model/chain_sums.h"
+#include "base/large_table.h"
+#include "model/profile_index.h"
+
+#define FIRST_SLOTS ((size_t)1 << 10) // enough for a short recording
+#define USUAL_SLOTS ((size_t)1 << 17)
+#define SAMPLES_PER_SLOT 8 // the table grows only in a recording that is long enough to gain by it
+#define MOST_SLOTS ((size_t)1 << 21)
+
+// A sum is known by 96 bits of hash. Its bytes would take ten times the memory, and a second wait.
+struct sum {
+	uint64_t high;
+	uint32_t low;
+	uint32_t number;	// from 1, in order of beginning; 0 in a free slot
+	uint64_t weight, count; // of all its samples but the first
+};
+
+struct tsym_chain_sums {
+	struct tsym_profile *profile;
+	struct tsym_sample_queue *queue;
+	const struct tsym_machine *machine;
+	struct tsym_provenance *provenance;
+	uint64_t input_count;
+
+	struct sum *slots; // NULL until a sample is offered
+	size_t capacity, count;
+	uint64_t repeats;
+	struct sum offered, *offered_slot;
+};
+
+struct tsym_error *tsym_chain_sums_create(struct tsym_profile *profile,
+					  struct tsym_sample_queue *queue,
+					  struct tsym_chain_sums **ret)
+{
+	struct tsym_chain_sums *sums = malloc(sizeof(*sums));
+	TSYM_TRY_ALLOC(sums);
+	*sums = (struct tsym_chain_sums){ profile, queue, .capacity = FIRST_SLOTS };
+	*ret = sums;
+	return NULL;
+}
+
+void tsym_chain_sums_destroy(struct tsym_chain_sums *sums)
+{
+	if (sums)
+		free(sums->slots);
+	free(sums);
+}
+
+void tsym_chain_sums_begin_input(struct tsym_chain_sums *sums, const struct tsym_machine *machine,
+				 struct tsym_provenance *provenance)
+{
+	sums->machine = machine;
+	sums->provenance = provenance;
+	sums->input_count++;
+}
+
+static size_t home_of(const struct tsym_chain_sums *sums, uint32_t low)
+{
+	return low & (sums->capacity - 1);
+}
+
+void tsym_chain_sums_prefetch(const struct tsym_chain_sums *sums, struct tsym_fingerprint print)
+{
+	if (sums->slots)
+		__builtin_prefetch(&sums->slots[home_of(sums, (uint32_t)print.low)]);
+}
+
+static struct sum *probe(const struct tsym_chain_sums *sums, uint64_t high, uint32_t low)
+{
+	for (size_t i = home_of(sums, low);; i = (i + 1) & (sums->capacity - 1)) {
+		struct sum *sum = &sums->slots[i];
+		if (!sum->number || (sum->high == high && sum->low == low))
+			return sum;
+	}
+}
+
+static struct tsym_error *add_repeat(struct tsym_chain_sums *sums, struct sum *sum,
+				     const struct tsym_raw_sample *sample, uint32_t event)
+{
+	struct tsym_amount amount = { sample->weight, 1, .time = sample->time };
+	TSYM_TRY(tsym_profile_add_to_totals(sums->profile, event, &amount));
+	tsym_provenance_note_time(sums->provenance, sample->time);
+	sums->profile->recorded_samples++;
+	sums->repeats++;
+	sum->weight += amount.weight;
+	sum->count++;
+	return NULL;
+}
+
+struct tsym_error *tsym_chain_sums_offer(struct tsym_chain_sums *sums,
+					 const struct tsym_raw_sample *sample, uint32_t event,
+					 uint64_t edition, bool *is_summed_ret)
+{
+	*is_summed_ret = false;
+	sums->offered_slot = NULL;
+	struct tsym_task_state task;
+	if (!tsym_machine_task_state(sums->machine, sample->pid, sample->tid, &task))
+		return NULL;
+	TSYM_TRY_ALLOC(sums->slots ||
+		       (sums->slots = tsym_large_table(sums->capacity, sizeof(struct sum), 0)));
+
+	uint64_t high = tsym_hash_mix(sample->print.high, edition);
+	high = tsym_hash_mix(high, sums->input_count << 32 | task.thread);
+	high = tsym_hash_mix(tsym_hash_mix(high, task.image), task.kernel);
+	struct sum *sum = probe(sums, high, (uint32_t)sample->print.low);
+	*is_summed_ret = sum->number;
+	if (sum->number)
+		return add_repeat(sums, sum, sample, event);
+	sums->offered = (struct sum){ high, (uint32_t)sample->print.low };
+	sums->offered_slot = sum;
+	return NULL;
+}
+
+void tsym_chain_sums_withdraw(struct tsym_chain_sums *sums)
+{
+	if (sums)
+		sums->offered_slot = NULL;
+}
+
+bool tsym_chain_sums_begin(struct tsym_chain_sums *sums)
+{
+	if (!sums->offered_slot)
+		return false;
+	sums->offered.number = (uint32_t)++sums->count;
+	*TSYM_MOVE(sums->offered_slot) = sums->offered;
+	return true;
+}
+
+bool tsym_chain_sums_are_full(const struct tsym_chain_sums *sums)
+{
+	return sums->count >= sums->capacity / 4 * 3;
+}
+
+static size_t next_capacity(const struct tsym_chain_sums *sums)
+{
+	bool grows = sums->profile->recorded_samples > SAMPLES_PER_SLOT * sums->capacity &&
+		     sums->capacity < MOST_SLOTS;
+	return TSYM_MAX(sums->capacity << grows, USUAL_SLOTS);
+}
+
+struct tsym_error *tsym_chain_sums_settle(struct tsym_chain_sums *sums)
+{
+	TSYM_AUTO_FREE uint32_t *first_rows = NULL;
+	TSYM_TRY(tsym_sample_queue_take_rows(sums->queue, &first_rows));
+	struct tsym_row *rows = sums->profile->rows.items;
+	for (size_t i = 0; sums->repeats && i < sums->capacity; i++) {
+		const struct sum *sum = &sums->slots[i];
+		if (sum->count) {
+			rows[first_rows[sum->number - 1]].weight += sum->weight;
+			rows[first_rows[sum->number - 1]].count += sum->count;
+		}
+	}
+
+	bool is_full = tsym_chain_sums_are_full(sums);
+	size_t capacity = is_full ? next_capacity(sums) : sums->capacity;
+	if (is_full && capacity == sums->capacity)
+		memset(sums->slots, 0, capacity * sizeof(*sums->slots));
+	else
+		free(TSYM_MOVE(sums->slots));
+	sums->capacity = capacity;
+	sums->count = sums->repeats = 0;
+	return NULL;
+}
