@@ -35,6 +35,11 @@ static const struct tsym_advice truncations[TSYM_TRUNCATION_COUNT] = {
 	},
 };
 
+const struct tsym_advice *tsym_truncation_advice(enum tsym_truncation truncation)
+{
+	return &truncations[truncation];
+}
+
 static const struct tsym_advice stray_chain = {
 	"stray-chain",
 	"a caller is in no mapping, as happens in code without frame pointers",

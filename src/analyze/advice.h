@@ -21,6 +21,7 @@ struct tsym_faults {
 	size_t count;
 };
 
+const struct tsym_advice *tsym_truncation_advice(enum tsym_truncation truncation);
 struct tsym_faults tsym_health_faults(const struct tsym_health *health);
 // The module's own remedy if the search for its names left one, or else a general one.
 enum tsym_remedy tsym_name_loss_remedy(const struct tsym_name_loss *loss,

@@ -344,3 +344,14 @@ void tsym_cli_warn_of_health(struct tsym_cli *cli, const struct tsym_profile *pr
 			    err->message);
 	tsym_error_destroy(err);
 }
+
+void tsym_cli_warn_of_module(struct tsym_cli *cli, const char *what,
+			     const struct tsym_diagnosis *diagnosis)
+{
+	TSYM_SCOPED(tsym_buffer) remedy = { 0 };
+	if (diagnosis->remedy)
+		cli->reporter.put_remedy(&remedy, diagnosis->remedy, diagnosis->remedy_subject);
+	tsym_report(&cli->reporter, TSYM_WARNING, "frames in %s have no name: %s%s%.*s", what,
+		    diagnosis->detail, remedy.size ? "; " : "",
+		    TSYM_SPAN_ARGS(tsym_buffer_span(&remedy)));
+}

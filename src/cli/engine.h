@@ -44,3 +44,6 @@ TSYM_CHECK struct tsym_error *tsym_cli_load(const struct tsym_loader_config *con
 // The closing line on standard error, if the verdict is not good, a file was refused or a check
 // failed. It cannot fail, since the result is already in place.
 void tsym_cli_warn_of_health(struct tsym_cli *cli, const struct tsym_profile *profile);
+// For commands that give no verdict: says `what` is unnamed, with the cause and the remedy.
+void tsym_cli_warn_of_module(struct tsym_cli *cli, const char *what,
+			     const struct tsym_diagnosis *diagnosis);

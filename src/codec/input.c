@@ -25,6 +25,8 @@
 #define KEPT_PACKED_SIZE ((size_t)1 << 20)
 #define STRETCH_SIZE ((uint64_t)1 << 20) // unpacked
 
+#define SPARSE_BLOCK_SIZE ((size_t)32 << 10)
+
 struct tsym_input_source {
 	int fd;
 	bool owns_fd;
@@ -337,13 +339,35 @@ struct tsym_error *tsym_input_skip(struct tsym_input *input, uint64_t size)
 	return NULL;
 }
 
-static struct tsym_error *copy_rest(struct tsym_input *input, int fd)
+// Leaves a hole for each block of zeros, which therefore does not count as growth. Returns an errno
+// value, or 0.
+static int write_sparse(struct tsym_input *input, int fd)
+{
+	struct tsym_input_source *source = input->source;
+	for (struct tsym_span rest = input->window; rest.size;) {
+		struct tsym_span block = tsym_span_head(rest, SPARSE_BLOCK_SIZE);
+		rest = tsym_span_skip(rest, block.size);
+		if (block.data[0] || memcmp(block.data, block.data + 1, block.size - 1) != 0) {
+			int failure = tsym_write_all(fd, block);
+			if (failure)
+				return failure;
+		} else if (lseek(fd, (off_t)block.size, SEEK_CUR) < 0) {
+			return errno;
+		} else if (source->unpacker) {
+			source->unpacked_size -= block.size;
+		}
+	}
+	return ftruncate(fd, (off_t)(input->offset + input->window.size)) < 0 ? errno : 0;
+}
+
+static struct tsym_error *copy_rest(struct tsym_input *input, int fd, bool is_sparse)
 {
 	for (;;) {
 		TSYM_TRY(tsym_input_fill(input, 1));
 		if (input->window.size == 0)
 			return NULL;
-		int failure = tsym_write_all(fd, input->window);
+		int failure =
+			is_sparse ? write_sparse(input, fd) : tsym_write_all(fd, input->window);
 		if (failure)
 			return tsym_error_system(failure, "cannot copy %s to a temporary file",
 						 input->name);
@@ -351,13 +375,14 @@ static struct tsym_error *copy_rest(struct tsym_input *input, int fd)
 	}
 }
 
-struct tsym_error *tsym_input_make_seekable(struct tsym_input *input)
+static struct tsym_error *make_seekable(struct tsym_input *input, bool is_sparse)
 {
 	if (input->is_seekable)
 		return NULL;
 	TSYM_AUTO_CLOSE int spool = -1;
 	TSYM_TRY(tsym_temporary_file(&spool));
-	TSYM_TRY(copy_rest(input, spool));
+	input->source->keeps_head &= !is_sparse;
+	TSYM_TRY(copy_rest(input, spool, is_sparse));
 
 	struct tsym_input_source *source = input->source;
 	if (source->owns_fd)
@@ -369,6 +394,16 @@ struct tsym_error *tsym_input_make_seekable(struct tsym_input *input)
 	input->is_seekable = true;
 	input->file_size = input->offset;
 	return tsym_input_seek(input, 0);
+}
+
+struct tsym_error *tsym_input_make_seekable(struct tsym_input *input)
+{
+	return make_seekable(input, false);
+}
+
+struct tsym_error *tsym_input_make_sparse(struct tsym_input *input)
+{
+	return make_seekable(input, true);
 }
 
 int tsym_input_fd(const struct tsym_input *input)

@@ -64,6 +64,8 @@ TSYM_CHECK struct tsym_error *tsym_input_skip(struct tsym_input *input, uint64_t
 
 // Copies a pipe or a compressed file to an unnamed temporary file. Call it at offset 0.
 TSYM_CHECK struct tsym_error *tsym_input_make_seekable(struct tsym_input *input);
+// The same for data that may be mostly zeros. Those take no room, and may expand without limit.
+TSYM_CHECK struct tsym_error *tsym_input_make_sparse(struct tsym_input *input);
 // The descriptor of a seekable input.
 int tsym_input_fd(const struct tsym_input *input);
 // An offset past the end goes to the end.

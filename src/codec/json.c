@@ -102,6 +102,14 @@ void tsym_json_uint(struct tsym_json *json, const char *key, uint64_t value)
 	tsym_put_decimal(json->out, value);
 }
 
+void tsym_json_count(struct tsym_json *json, const char *key, uint64_t value)
+{
+	if (value)
+		tsym_json_uint(json, key, value);
+	else
+		tsym_json_string(json, key, NULL);
+}
+
 void tsym_json_int(struct tsym_json *json, const char *key, int64_t value)
 {
 	tsym_json_begin_value(json, key);

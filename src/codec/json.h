@@ -21,6 +21,8 @@ void tsym_json_span(struct tsym_json *json, const char *key, struct tsym_span va
 // NULL gives null.
 void tsym_json_string(struct tsym_json *json, const char *key, const char *value);
 void tsym_json_uint(struct tsym_json *json, const char *key, uint64_t value);
+// 0 gives null.
+void tsym_json_count(struct tsym_json *json, const char *key, uint64_t value);
 void tsym_json_int(struct tsym_json *json, const char *key, int64_t value);
 // `value` / 10^`decimals`.
 void tsym_json_fixed(struct tsym_json *json, const char *key, uint64_t value, unsigned decimals);

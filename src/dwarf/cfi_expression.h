@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/macros.h"
+#include "base/memory.h"
 #include "dwarf/cfi_row.h"
 
 struct tsym_cfi_registers {
@@ -18,11 +20,12 @@ static inline bool tsym_cfi_register(const struct tsym_cfi_registers *registers,
 	return true;
 }
 
-// The only memory there is: a copy of the top of the stack.
+// A copy of the top of the stack, which for a sample is the only memory there is.
 struct tsym_cfi_memory {
 	struct tsym_span bytes;
 	uint64_t address;
 	bool big_endian;
+	const struct tsym_memory *rest; // or NULL
 };
 
 static inline bool tsym_cfi_read_word(const struct tsym_cfi_memory *memory, uint64_t address,
@@ -31,7 +34,8 @@ static inline bool tsym_cfi_read_word(const struct tsym_cfi_memory *memory, uint
 	struct tsym_cursor cur = tsym_cursor_over(memory->bytes, memory->big_endian);
 	tsym_cursor_seek(&cur, address - memory->address);
 	*ret = tsym_cursor_u64(&cur);
-	return !cur.failed;
+	return TSYM_LIKELY(!cur.failed) ||
+	       (memory->rest && memory->rest->read_word(memory->rest->context, address, ret));
 }
 
 enum tsym_cfi_outcome {

@@ -37,6 +37,9 @@ struct tsym_module_spec {
 			       // file's
 	bool has_uuid;	       // it ran on one of Apple's systems, where that is the build ID
 	struct tsym_inode inode;
+	// What a core has of the start of the file: its hash, and how many bytes that covers.
+	uint64_t head_hash;
+	uint32_t head_size;
 	bool deleted;	 // the path had been unlinked, so the file there now is another
 	bool is_vouched; // whoever gave the mapping says that the file at its path is the right one
 	const struct tsym_provenance *provenance; // of the input that mapped it

@@ -108,7 +108,7 @@ struct module_identity {
 	const struct tsym_process_life *life;
 	const struct tsym_recorded_names *recorded;
 	const struct tsym_logged_frames *logged;
-	uint64_t recorded_shift;
+	uint64_t recorded_shift, head_hash;
 	const char *path, *kernel_release, *kallsyms, *debug_link;
 	struct tsym_build_id build_id;
 };
@@ -130,6 +130,7 @@ static struct module_identity identify(const struct tsym_module_spec *spec)
 	identity.kallsyms = spec->kallsyms;
 	if (!tsym_module_has_firm_id(spec)) {
 		identity.logged = spec->logged;
+		identity.head_hash = spec->head_hash;
 		identity.deleted = spec->deleted;
 		identity.inode = spec->inode;
 		identity.provenance = spec->kind == TSYM_MODULE_FILE ? spec->provenance : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "model/arch.h"
 #include "model/module_spec.h"
 
@@ -38,6 +39,12 @@ enum tsym_truncation {
 	TSYM_TRUNCATION_COUNT,
 };
 
+struct tsym_fatal_signal {
+	int signal; // 0 if there is none
+	bool has_address;
+	uint64_t address; // that could not be used
+};
+
 // The registers and stack bytes that a sample's user frames can be unwound from.
 struct tsym_user_state {
 	enum tsym_arch arch;
@@ -46,6 +53,10 @@ struct tsym_user_state {
 	uint64_t register_mask;	    // in perf's numbering
 	struct tsym_span registers; // 8 bytes for each set bit, lowest first
 	struct tsym_span stack;	    // the valid bytes from the stack pointer up
+
+	// Of a thread that was stopped, and not sampled.
+	const struct tsym_memory *memory; // in place of `stack`; or NULL
+	struct tsym_fatal_signal fault;
 };
 
 struct tsym_sample {

@@ -6,7 +6,7 @@
 
 #define PROBE_SIZE TSYM_PASTED_HEAD
 
-extern const struct tsym_reader_format tsym_reader_perf_data, tsym_reader_ctf,
+extern const struct tsym_reader_format tsym_reader_perf_data, tsym_reader_core, tsym_reader_ctf,
 	tsym_reader_proctrace, tsym_reader_macos_sample, tsym_reader_spindump,
 	tsym_reader_babeltrace, tsym_reader_perf_script, tsym_reader_simpleperf, tsym_reader_pprof,
 	tsym_reader_bpftrace, tsym_reader_bcc, tsym_reader_dtrace, tsym_reader_log,
@@ -14,12 +14,12 @@ extern const struct tsym_reader_format tsym_reader_perf_data, tsym_reader_ctf,
 
 // The stricter grammars come first, since the earliest wins a tie.
 static const struct tsym_reader_format *const formats[] = {
-	&tsym_reader_perf_data,	 &tsym_reader_ctf,	  &tsym_reader_proctrace,
-	&tsym_reader_speedscope, &tsym_reader_cpuprofile, &tsym_reader_macos_sample,
-	&tsym_reader_spindump,	 &tsym_reader_babeltrace, &tsym_reader_perf_script,
-	&tsym_reader_simpleperf, &tsym_reader_pprof,	  &tsym_reader_bpftrace,
-	&tsym_reader_bcc,	 &tsym_reader_dtrace,	  &tsym_reader_log,
-	&tsym_reader_maps,	 &tsym_reader_folded,
+	&tsym_reader_perf_data,	   &tsym_reader_ctf,	    &tsym_reader_proctrace,
+	&tsym_reader_core,	   &tsym_reader_speedscope, &tsym_reader_cpuprofile,
+	&tsym_reader_macos_sample, &tsym_reader_spindump,   &tsym_reader_babeltrace,
+	&tsym_reader_perf_script,  &tsym_reader_simpleperf, &tsym_reader_pprof,
+	&tsym_reader_bpftrace,	   &tsym_reader_bcc,	    &tsym_reader_dtrace,
+	&tsym_reader_log,	   &tsym_reader_maps,	    &tsym_reader_folded,
 };
 
 const struct tsym_reader_format *tsym_reader_format_at(size_t index)

@@ -1,6 +1,8 @@
 #include "unwind/unwinder.h"
 
 #include "model/arm64.h"
+#include "objfile/call_instruction.h"
+#include "symbols/module.h"
 #include "unwind/module_steps.h"
 
 #define CACHE_BITS 14
@@ -22,7 +24,7 @@ struct tsym_unwinder {
 	TSYM_VECTOR(struct tsym_module_steps) modules; // by the profile's ID
 	uint8_t columns[PERF_REGISTERS];	       // by perf's number
 	struct tsym_intern steps;
-	struct tsym_step signal_return, frameless;
+	struct tsym_step signal_return, frameless, before_prologue;
 	struct cached_step cache[1 << CACHE_BITS];
 };
 
@@ -182,20 +184,48 @@ static enum tsym_truncation truncation_outside_code(uint64_t pc, const struct ts
 	return pc ? TSYM_TRUNCATION_BAD_FRAME : TSYM_TRUNCATION_NONE;
 }
 
+// After a call through a bad pointer the pc is in no code, and the caller is as that call left it.
+// A bad return leaves the pc there too, so the supposed caller must have made a call.
+static struct tsym_error *find_step_after_bad_call(const struct walk *walk,
+						   const struct tsym_step **ret)
+{
+	struct tsym_unwinder *unwinder = walk->unwinder;
+	struct tsym_frame_state caller = walk->state;
+	struct tsym_region region;
+	if (tsym_step_take(&unwinder->frameless, &caller))
+		return NULL;
+	uint64_t pc = caller.registers.values[caller.arch->pc], linked;
+	if (!tsym_address_space_find(&walk->image->space, pc - 1, &region) || !region.executable)
+		return NULL;
+	TSYM_TRY(prepare_module(unwinder, region.module));
+	struct tsym_module_steps *steps = &unwinder->modules.items[region.module];
+	TSYM_TRY(tsym_module_steps_open(steps));
+	if (steps->binary &&
+	    tsym_module_linked_address(steps->module, tsym_module_spec(steps->module)->address_kind,
+				       tsym_region_translate(&region, pc - 1), &linked) &&
+	    tsym_call_in_file(steps->binary, linked + 1).kind != TSYM_CALL_NONE)
+		*ret = &unwinder->before_prologue;
+	return NULL;
+}
+
 static struct tsym_error *walk_stack(struct walk *walk, struct tsym_frames *frames,
 				     enum tsym_truncation *ret)
 {
 	struct tsym_frame_state *state = &walk->state;
 	const uint64_t *pc = &state->registers.values[state->arch->pc];
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(frames, MOST_FRAMES));
+	size_t most = state->stack.rest ? TSYM_DEEPEST_STACK : MOST_FRAMES;
 	const struct tsym_step *step, *callee = NULL;
 	size_t fetched = 0;
 
-	for (size_t depth = 0; depth < MOST_FRAMES; depth++, callee = step) {
+	for (size_t depth = 0; depth < most; depth++, callee = step) {
+		if (depth % MOST_FRAMES == 0)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(frames, MOST_FRAMES));
 		prefetch_stack(state, &fetched);
 		TSYM_TRY(find_step(walk, &step));
+		if (TSYM_UNLIKELY(!step) && state->stack.rest && state->was_interrupted)
+			TSYM_TRY(find_step_after_bad_call(walk, &step));
 		if (TSYM_UNLIKELY(!step)) {
-			if (!callee)
+			if (!callee || (state->stack.rest && state->was_interrupted))
 				frames->items[frames->count++] = (struct tsym_frame){ *pc };
 			*ret = truncation_outside_code(*pc, callee);
 			return NULL;
@@ -266,7 +296,7 @@ static void load_registers(const struct tsym_unwinder *unwinder, const struct ts
 		}
 	}
 	state->stack = (struct tsym_cfi_memory){ user->stack, state->registers.values[arch->sp],
-						 user->big_endian };
+						 user->big_endian, user->memory };
 }
 
 static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
@@ -275,6 +305,7 @@ static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
 	for (unsigned number = 0; number < PERF_REGISTERS; number++)
 		unwinder->columns[number] = unwinder->arch->column_of(number);
 	tsym_step_init(&unwinder->signal_return, &unwinder->arch->signal_return, 0);
+	tsym_step_init(&unwinder->before_prologue, &unwinder->arch->frameless, 0);
 	tsym_step_init(&unwinder->frameless, &unwinder->arch->frameless, TSYM_STEP_LOOSE_SP);
 }
 
@@ -318,7 +349,10 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 	}
 	enum tsym_truncation outcome = TSYM_TRUNCATION_NONE;
 	TSYM_TRY(walk_stack(&walk, frames, &outcome));
-	if (outcome && (walk.flags & TSYM_STEP_IN_GO))
+	bool lacks_registers = __builtin_popcountll(user->register_mask) <= 2;
+	if (user->memory && outcome && (outcome == TSYM_TRUNCATION_STACK_COPY || lacks_registers))
+		outcome = TSYM_TRUNCATION_IN_INPUT;
+	else if (outcome && (walk.flags & TSYM_STEP_IN_GO))
 		outcome = TSYM_TRUNCATION_GO_STACK;
 	*truncation = outcome ?: *truncation;
 	return NULL;

@@ -263,7 +263,33 @@ def names():
     yield b"tables\n" + dump.data
 
 
+def cores():
+    """One thread in the demo's program, with a stack of return addresses into it."""
+    def note(kind, contents):
+        padding = bytes(-len(contents) % 4)
+        return struct.pack("<3I8s", 5, len(contents), kind, b"CORE") + contents + padding
+
+    code, stack = 0x400000, 0x7ff000
+    for machine, count, sp, pc in (62, 27, 19, 16), (183, 34, 31, 32):
+        registers = [stack if i == sp else code + 0x1150 * (i == pc) for i in range(count)]
+        notes = (note(1, struct.pack(f"<12xH18xI76x{count}Q", 11, 7, *registers))
+                 + note(0x53494749, struct.pack("<4IQ", 11, 0, 1, 0, 16))
+                 + note(3, struct.pack("<24xI12x16s", 7, b"app"))
+                 + note(6, struct.pack("<2Q", 33, code))
+                 + note(0x46494c45, struct.pack("<5Q", 1, 4096, code, code + 0x2000, 0) + b"app\0"))
+        parts = [(4, 0, notes), (1, code, _read(RECORDED / "root/tmp/demo/app/app")[:1024]),
+                 (1, stack, struct.pack("<8Q", *[code + 0x1180] * 8))]
+        data = struct.pack("<16s2HI3QI6H", b"\x7fELF\2\1\1", 4, machine, 1, 0, 64, 0, 0, 64, 56,
+                           len(parts), 0, 0, 0)
+        offset = 64 + 56 * len(parts)
+        for kind, address, contents in parts:
+            data += struct.pack("<2I6Q", kind, 5, offset, address, 0, len(contents), 0x2000, 1)
+            offset += len(contents)
+        yield data + b"".join(contents for _, _, contents in parts)
+
+
 MAKERS = {
+    "core": cores,
     "perf": perf, "elf": elf, "dwarf": dwarf, "cfi": cfi, "go": go, "cache": cache,
     "pprof": pprofs, "proctrace": proctraces, "snapshot": snapshot, "names": names,
     "perf-script": perf_script, "babeltrace": babeltrace, "ctf": ctf, "maps": maps,

@@ -144,20 +144,12 @@ static void put_json_member(struct tsym_json *json, const char *key, const char 
 	tsym_put_shown(json->out, shown, "null");
 }
 
-static void put_json_count(struct tsym_json *json, const char *key, uint64_t value)
-{
-	if (value)
-		tsym_json_uint(json, key, value);
-	else
-		tsym_json_string(json, key, NULL);
-}
-
 static void put_json_symbol(struct tsym_json *json, struct tsym_batch_result result)
 {
 	const struct tsym_answer *answer = result.answer;
 	tsym_json_hex(json, "address", answer->address);
 	tsym_json_hex(json, "symbol_start", answer->start);
-	put_json_count(json, "symbol_size", answer->size);
+	tsym_json_count(json, "symbol_size", answer->size);
 	tsym_json_string(json, "build_id",
 			 result.build_id->size ? tsym_build_id_hex(result.build_id).text : NULL);
 }
@@ -171,9 +163,9 @@ static void put_json_frames(struct tsym_json *json, struct tsym_batch_result res
 		tsym_json_begin_object(json, NULL);
 		put_json_member(json, "function", frame->function);
 		put_json_member(json, "file", frame->file);
-		put_json_count(json, "line", frame->line);
+		tsym_json_count(json, "line", frame->line);
 		tsym_json_bool(json, "inlined", i + 1 < count);
-		put_json_count(json, "column", frame->column);
+		tsym_json_count(json, "column", frame->column);
 		tsym_json_string(json, "raw_function", tsym_shown_raw(frame->function));
 		put_json_symbol(json, result);
 		tsym_json_end_object(json);

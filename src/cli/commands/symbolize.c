@@ -26,15 +26,14 @@ static void warn_of_unnamed(struct tsym_cli *cli, const struct tsym_symbolizing 
 	struct tsym_diagnosis diagnosis = { 0 };
 	if (job->first_unnamed)
 		diagnosis = tsym_module_diagnosis(job->first_unnamed);
-	TSYM_SCOPED(tsym_buffer) remedy = { 0 };
-	if (commonest == TSYM_MISS_OTHER_KERNEL)
-		tsym_put_text(&remedy, "add --kallsyms FILE or --vmlinux FILE");
-	else if (diagnosis.remedy)
-		cli->reporter.put_remedy(&remedy, diagnosis.remedy, diagnosis.remedy_subject);
+	if (diagnosis.detail)
+		tsym_cli_warn_of_module(cli, tsym_module_spec(job->first_unnamed)->path,
+					&diagnosis);
 	tsym_report(&cli->reporter, TSYM_WARNING,
-		    "%" PRIu64 " of %" PRIu64 " frames have no name: %s%s%.*s", total, job->frames,
-		    diagnosis.detail ?: tsym_miss_text(commonest), remedy.size ? "; " : "",
-		    TSYM_SPAN_ARGS(tsym_buffer_span(&remedy)));
+		    "%" PRIu64 " of %" PRIu64 " frames have no name; mostly, %s%s", total,
+		    job->frames, tsym_miss_text(commonest),
+		    commonest == TSYM_MISS_OTHER_KERNEL ? "; add --kallsyms FILE or --vmlinux FILE"
+							: "");
 }
 
 static struct tsym_error *open_target(struct tsym_cli *cli, struct tsym_target **ret)

@@ -6,19 +6,23 @@ static void align_cursor(struct tsym_cursor *cur, size_t alignment)
 	tsym_cursor_take(cur, -cur->pos & (alignment - 1));
 }
 
+bool tsym_next_note(struct tsym_cursor *notes, size_t alignment, struct tsym_note *ret)
+{
+	align_cursor(notes, alignment);
+	uint32_t name_size = tsym_cursor_u32(notes);
+	uint32_t contents_size = tsym_cursor_u32(notes);
+	ret->type = tsym_cursor_u32(notes);
+	ret->name = tsym_cursor_span(notes, name_size);
+	align_cursor(notes, alignment);
+	ret->contents = tsym_cursor_span(notes, contents_size);
+	return !notes->failed;
+}
+
 struct tsym_build_id tsym_build_id_in_notes(struct tsym_cursor notes, uint64_t alignment)
 {
-	alignment = alignment == 8 ? 8 : 4;
-	while (tsym_cursor_left(&notes)) {
-		uint32_t name_size = tsym_cursor_u32(&notes);
-		uint32_t contents_size = tsym_cursor_u32(&notes);
-		uint32_t type = tsym_cursor_u32(&notes);
-		struct tsym_span name = tsym_cursor_span(&notes, name_size);
-		align_cursor(&notes, alignment);
-		struct tsym_span contents = tsym_cursor_span(&notes, contents_size);
-		if (type == NT_GNU_BUILD_ID && tsym_span_equal(name, TSYM_SPAN("GNU\0")))
-			return tsym_build_id_from_bytes(contents);
-		align_cursor(&notes, alignment);
+	for (struct tsym_note note; tsym_next_note(&notes, alignment == 8 ? 8 : 4, &note);) {
+		if (note.type == NT_GNU_BUILD_ID && tsym_span_equal(note.name, TSYM_SPAN("GNU\0")))
+			return tsym_build_id_from_bytes(note.contents);
 	}
 	return (struct tsym_build_id){ 0 };
 }

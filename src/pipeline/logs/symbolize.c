@@ -155,14 +155,6 @@ static void write_text(struct pass *pass)
 	tsym_put_span(out, tsym_span_skip(passage->text, done));
 }
 
-static void put_json_count(struct tsym_json *json, const char *key, uint64_t value)
-{
-	if (value)
-		tsym_json_uint(json, key, value);
-	else
-		tsym_json_string(json, key, NULL);
-}
-
 static void put_json_call(struct pass *pass, struct tsym_json *json, size_t index, uint32_t depth)
 {
 	const struct tsym_log_frame *frame = &pass->passage->frames[index];
@@ -183,8 +175,8 @@ static void put_json_call(struct pass *pass, struct tsym_json *json, size_t inde
 		tsym_json_begin_value(json, "file");
 		tsym_put_shown(json->out, call.file, "null");
 	}
-	put_json_count(json, "line", call.line);
-	put_json_count(json, "column", call.column);
+	tsym_json_count(json, "line", call.line);
+	tsym_json_count(json, "column", call.column);
 	tsym_json_bool(json, "inlined", !miss && depth + 1 < result.answer->frame_count);
 	tsym_json_string(json, "module", frame->path ?: tsym_shown_raw(result.module));
 	const struct tsym_build_id *id = miss ? &frame->build_id : result.build_id;

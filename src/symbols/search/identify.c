@@ -48,7 +48,7 @@ struct tsym_error *tsym_identify(const struct tsym_search *search, struct tsym_b
 {
 	const struct tsym_module_spec *spec = search->spec;
 	*ret = spec->build_id;
-	if (tsym_module_has_firm_id(spec) || spec->live || spec->logged)
+	if (tsym_module_has_firm_id(spec) || spec->live || spec->logged || spec->head_size)
 		return NULL;
 
 	struct inquiry inquiry = { 0 };

@@ -133,6 +133,8 @@ struct tsym_error *tsym_search_note_refusal(const struct tsym_search *search)
 	if (search->problem_kind != TSYM_MISS_WRONG_FILE &&
 	    search->problem_kind != TSYM_MISS_OTHER_KERNEL)
 		return NULL;
+	if (search->spec->logged) // one report of a log does not speak for the next
+		return NULL;
 	struct tsym_used_file refused = { search->key, search->build_id,
 					  .refusal = search->problem->message };
 	return tsym_finder_note_use(search->finder, refused);

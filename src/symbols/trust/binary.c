@@ -1,6 +1,7 @@
 // Programs and libraries whose build ID is not known.
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "symbols/binary/layout.h"
 #include "symbols/trust/late_id.h"
 #include "symbols/trust/rules.h"
@@ -70,10 +71,32 @@ static struct tsym_verdict judge_by_place(const struct tsym_claim *claim)
 	return judge_by_word(claim);
 }
 
+// The first page has the size of every segment, and a Go program's own ID. A small change to other
+// programs may leave it as it was, which the date then shows.
+static struct tsym_verdict judge_by_head(const struct tsym_claim *claim)
+{
+	const struct tsym_module_spec *spec = claim->spec;
+	if (tsym_hash_bytes(tsym_span_head(claim->file->bytes, spec->head_size)) != spec->head_hash)
+		return TSYM_OBJECT(
+			TSYM_AGAINST_CODE,
+			"%s does not begin as the file in the core does, so it is another build",
+			claim->path);
+	bool is_at_path = claim->origin == TSYM_ORIGIN_PATH || claim->origin == TSYM_ORIGIN_GUESS;
+	if (is_at_path && spec->deleted)
+		return tsym_judge_same_file(claim);
+	if (is_at_path && tsym_is_written_after(claim->file, spec->provenance))
+		return TSYM_OBJECT(TSYM_AGAINST_DATE,
+				   "there is no build ID, and %s was written after the core",
+				   claim->path);
+	return judge_contents(claim, TSYM_FOR_CODE);
+}
+
 struct tsym_verdict tsym_judge_binary(const struct tsym_claim *claim)
 {
 	const struct tsym_provenance *provenance = claim->spec->provenance;
 	bool is_recording = provenance && provenance->clock != TSYM_CLOCK_NONE;
+	if (claim->spec->head_size)
+		return judge_by_head(claim);
 	if (claim->origin == TSYM_ORIGIN_GIVEN)
 		return TSYM_ADMIT(TSYM_FOR_SNAPSHOT);
 	if (claim->origin == TSYM_ORIGIN_STRANGER && is_recording)

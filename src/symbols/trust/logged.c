@@ -78,14 +78,6 @@ static bool is_in_snapshot(const struct tsym_claim *claim)
 	       claim->origin == TSYM_ORIGIN_STRANGER;
 }
 
-// A new build may have the same code, under other names or at other lines.
-static bool is_newer_than_log(const struct tsym_claim *claim)
-{
-	const struct tsym_provenance *log = claim->spec->provenance;
-	return log && log->file.written && !is_in_snapshot(claim) &&
-	       tsym_file_time(&claim->file->file.status) > log->file.written;
-}
-
 static bool is_untouched_since_log(const struct tsym_claim *claim)
 {
 	const struct tsym_provenance *log = claim->spec->provenance;
@@ -114,7 +106,8 @@ static struct tsym_verdict judge_unvouched(const struct hearing *hearing)
 	}
 	if (hearing->unsure)
 		return object_to_code(claim);
-	if (is_newer_than_log(claim))
+	// A new build may have the same code, under other names or at other lines.
+	if (!is_in_snapshot(claim) && tsym_is_written_after(claim->file, claim->spec->provenance))
 		return TSYM_OBJECT(TSYM_AGAINST_DATE,
 				   "the log has no build ID, and %s was written after it",
 				   claim->path);

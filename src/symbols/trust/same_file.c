@@ -59,6 +59,12 @@ int64_t tsym_last_write(const char *path, const struct tsym_stamp *stamp)
 	return goes_by_mtime ? TSYM_MIN(stamp->written, stamp->changed) : stamp->changed;
 }
 
+bool tsym_is_written_after(const struct tsym_objfile *file, const struct tsym_provenance *input)
+{
+	return input && input->file.written &&
+	       tsym_file_time(&file->file.status) > input->file.written;
+}
+
 static struct tsym_verdict object_to_inode(const struct tsym_claim *claim)
 {
 	const struct tsym_module_spec *spec = claim->spec;

@@ -1,0 +1,8 @@
+#[inline(never)]
+fn fail() {
+    panic!("on purpose");
+}
+
+fn main() {
+    fail();
+}
