@@ -15,7 +15,7 @@ struct counter {
 	struct tsym_top *top;
 	TSYM_VECTOR(uint32_t) tally_of_frame; // TSYM_NO_ID for a frame that is not listed
 	TSYM_VECTOR(struct tally) tallies;
-	struct tally function;
+	struct tally function, no_caller;
 
 	struct tsym_intern module_labels; // one file can be several modules
 	struct tsym_map tally_of_key;
@@ -95,6 +95,14 @@ static void count_stack(struct counter *counter, const struct tsym_view_stack *s
 		charge_frame(counter, stack, depth, depth + 1 == stack->depth);
 }
 
+static struct tally *caller_at(struct counter *counter, const struct tsym_view_stack *stack,
+			       uint32_t depth)
+{
+	uint32_t tally =
+		depth ? counter->tally_of_frame.items[stack->frames[depth - 1]] : TSYM_NO_ID;
+	return tally == TSYM_NO_ID ? &counter->no_caller : &counter->tallies.items[tally];
+}
+
 static void count_neighbours(struct counter *counter, const struct tsym_view_stack *stack)
 {
 	const struct tsym_top_request *request = &counter->top->request;
@@ -103,8 +111,8 @@ static void count_neighbours(struct counter *counter, const struct tsym_view_sta
 			continue;
 		bool is_leaf = depth + 1 == stack->depth;
 		charge(&counter->function, stack, is_leaf);
-		if (request->relation == TSYM_RELATION_CALLERS && depth > 0)
-			charge_frame(counter, stack, depth - 1, is_leaf);
+		if (request->relation == TSYM_RELATION_CALLERS)
+			charge(caller_at(counter, stack, depth), stack, is_leaf);
 		if (request->relation == TSYM_RELATION_CALLEES && !is_leaf)
 			charge_frame(counter, stack, depth + 1, depth + 2 == stack->depth);
 	}
@@ -127,6 +135,8 @@ static struct tsym_error *count_frames(struct counter *counter)
 			count_neighbours(counter, stack);
 	}
 	top->function = counter->function.cost;
+	counter->no_caller.subject = TSYM_NO_ID;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&counter->tallies, counter->no_caller));
 	return NULL;
 }
 
@@ -149,6 +159,8 @@ static struct tsym_error *count_threads(struct counter *counter)
 static struct tsym_span subject_name(const struct tsym_top *top, uint32_t subject)
 {
 	const struct tsym_profile *profile = top->view->profile;
+	if (subject == TSYM_NO_ID)
+		return TSYM_SPAN("[no known caller]");
 	if (top->request.grouping == TSYM_BY_THREAD)
 		return tsym_profile_string(profile, tsym_profile_thread(profile, subject)->name);
 	if (top->request.grouping == TSYM_BY_MODULE)

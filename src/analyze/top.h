@@ -34,7 +34,8 @@ struct tsym_cost {
 struct tsym_top_entry {
 	struct tsym_cost cost;
 	struct tsym_span name; // a frame's label, or the name of a module or a thread
-	uint32_t subject;      // a frame of the view that stands for the group, or a thread
+	uint32_t subject;      // a frame of the view that stands for the group, or a thread;
+			       // TSYM_NO_ID for the row of no known caller
 };
 
 // A zeroed one is empty.

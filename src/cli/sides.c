@@ -90,7 +90,7 @@ static struct tsym_error *label_side(struct tsym_side *side, const struct tsym_s
 {
 	struct tsym_view_options options = tsym_cli_view_options();
 	options.event_roots = false;
-	options.match_builds = true;
+	options.match_builds = options.by_line = true;
 	options.keeps_clones = tsym_shared.full_names;
 	options.compared_with = mean_of(other);
 	options.peer = side->mean;

@@ -45,6 +45,9 @@ struct tsym_error *tsym_cli_source_config(struct tsym_source_config *ret)
 struct tsym_error *tsym_cli_warn_of_sources(struct tsym_cli *cli,
 					    const struct tsym_source_files *files)
 {
+	if (files->list.count == 0)
+		tsym_report(&cli->reporter, TSYM_WARNING,
+			    "no frame has a line: build with -g, or supply the debug files");
 	TSYM_SCOPED(tsym_map) counts = { 0 };
 	TSYM_FOR_EACH (file, &files->list) {
 		uint32_t count = tsym_map_get(&counts, file->remedy);

@@ -41,6 +41,7 @@ enum tsym_location_flag {
 	TSYM_LOCATION_JIT = 1 << 1,
 	TSYM_LOCATION_VERBATIM = 1 << 2, // its name is never demangled or shortened
 	TSYM_LOCATION_RAW = 1 << 3,	 // named by the input, and not yet demangled or shortened
+	TSYM_LOCATION_WAITING = 1 << 4,	 // ends a stack that waited, from its time for its weight
 	TSYM_LOCATION_RESTORED = 1 << 7, // somewhere in the function that begins at its address
 	TSYM_LOCATION_MERGED = 1 << 6,	 // in one of several functions that share their code
 	// A return address, which its stand-in shows as the input does: not stepped back.
@@ -114,6 +115,7 @@ struct tsym_profile {
 	TSYM_VECTOR(struct tsym_profile_interval) intervals;
 
 	uint64_t first_time, last_time; // of the samples; TSYM_NO_TIME if they have none
+	uint64_t start_time;		// of the first sample, before any choice; likewise
 	uint64_t wall_time;		// nanoseconds since 1970 at the start; 0 if unknown
 	uint64_t duration;		// nanoseconds, if the input states it
 	uint64_t recorded_samples;	// of all events, before any choice or filter

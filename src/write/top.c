@@ -37,6 +37,8 @@ static const struct tsym_view_frame *frame_of(const struct tsym_top *top,
 
 static const char *module_of(const struct tsym_top *top, const struct tsym_top_entry *entry)
 {
+	if (entry->subject == TSYM_NO_ID)
+		return "";
 	return top->view->profile->modules.items[frame_of(top, entry)->module].label;
 }
 
@@ -162,7 +164,9 @@ static void put_json_entry(struct tsym_json *json, const struct tsym_top *top,
 	if (top->request.grouping == TSYM_BY_THREAD) {
 		tsym_json_thread(json, top->view->profile, entry->subject);
 	} else {
-		if (top->request.grouping != TSYM_BY_MODULE)
+		if (entry->subject == TSYM_NO_ID)
+			tsym_json_span(json, "function", entry->name);
+		else if (top->request.grouping != TSYM_BY_MODULE)
 			tsym_json_function(json, top->view, frame_of(top, entry));
 		tsym_json_known_text(json, "module", tsym_span_of(module_of(top, entry)));
 	}

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from support import RECORDED, SYSROOT, fold, run
-from support.flame import (AFTER, BEFORE, MARKUP_NAMES, NEEDLES, PERF_SCRIPT, read_boxes,
-                           read_notes)
+from support.flame import (AFTER, BEFORE, MARKUP_NAMES, NEEDLES, PERF_SCRIPT, perf_script,
+                           read_boxes, read_notes)
 
 SIMPLE = "main;parse;lex 30\nmain;parse 10\nmain;emit 50\nmain 10\n"
 MARGINS = 28
@@ -102,6 +102,15 @@ def test_a_chart_keeps_each_thread_in_time_order():
         ("all", 0, 100), ("app", 0, 60), ("worker", 60, 30), ("worker", 90, 10),
         ("parse", 0, 10), ("emit", 10, 20), ("parse", 30, 30), ("hash", 60, 30), ("hash", 90, 10)]
     assert drawn[-1].caption.endswith("starts at 3.00 ms on thread 12")
+
+
+def test_a_chart_counts_time_from_the_start_of_the_recording():
+    text = perf_script([(0, 1, 1, "a"), (1.85, 2, 1, "b"), (1234.567, 2, 1, "c")])
+    for choice in ["--thread", 2], ["--time", "+1,"]:
+        drawn = by_name(text, "--chart", *choice)
+        assert "at 1.850 s" in drawn["b"].caption and "at 1234.567 s" in drawn["c"].caption
+    assert read_notes(svg(text, "--chart", "--merge-threads"))[1].endswith(
+        "all samples in time order")
 
 
 def test_a_chart_sorts_samples_that_are_out_of_order():
@@ -201,6 +210,7 @@ def test_a_page_holds_nothing_of_threads_that_were_not_chosen():
     ("app 1 1.000000: 0 cycles:\n\t1000 main+0x1 (/bin/app)\n", [], "above zero"),
     (SIMPLE, ["--focus", "nothing"], "--focus"),
     (SIMPLE, ["-o", "x.png"], "neither .html nor .svg"),
+    (SIMPLE, ["--source", "-o", "x.svg"], "for the HTML page"),
     (SIMPLE, ["--width", "3"], "--width"),
     (SIMPLE, ["--min-width", "wide"], "--min-width"),
     (SIMPLE, ["--chart", "--inverted"], "cannot be inverted"),
@@ -242,3 +252,27 @@ def test_a_diff_states_its_scaling(tmp_path):
 def test_a_diff_matches_frames_across_builds(tmp_path):
     picture = diff_svg(tmp_path, before="p;f.isra.0;g 2\n", after="p;f;g_[i] 3\n")
     assert [box.name for box in read_boxes(picture)] == ["all", "p", "f", "g"]
+
+
+def test_a_diff_joins_threads_that_were_renamed(tmp_path):
+    before = perf_script([(0, 1, 10, "slow"), (1, 1, 10, "same")], "prog-old")
+    after = perf_script([(0, 1, 30, "slow"), (1, 1, 10, "same")], "prog-new")
+    helper = perf_script([(2, 2, 5, "help")], "helper")
+    drawn = read_boxes(diff_svg(tmp_path, before=before + helper, after=after + helper))
+    assert [box.name for box in drawn if box.depth == 1] == ["helper", "prog-old → prog-new"]
+    [slow] = [box for box in drawn if box.name == "slow"]
+    assert slow.caption.startswith("10 → 30 events")
+
+    drawn = read_boxes(diff_svg(tmp_path, before=before, after=before + helper))
+    assert [box.name for box in drawn if ", new" in box.caption] == ["helper", "help"]
+
+
+def test_a_function_on_a_new_path_is_not_new(tmp_path):
+    drawn = read_boxes(diff_svg(tmp_path, before="a;f 500\nb 500\n", after="a 900\nb;f 900\n"))
+    assert not [box for box in drawn
+                if "hatch" in box.fill or "new" in box.caption or "gone" in box.caption]
+
+
+def test_figures_after_a_right_to_left_name_keep_their_order(tmp_path):
+    drawn = read_boxes(diff_svg(tmp_path, before="p;שלום 10\n", after="p;שלום 18\n"))
+    assert [box.name for box in drawn] == ["all", "p", "שלום\N{LEFT-TO-RIGHT MARK}"]

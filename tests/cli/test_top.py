@@ -171,3 +171,10 @@ def test_names_are_cut_by_their_width_in_any_locale(character, width, locale):
 
     room = shown("x").count("x")
     assert room - 2 * (width - 1) <= shown(character).count(character) * width <= room
+
+
+def test_callers_add_up_with_a_row_for_no_known_caller():
+    text = "a;f 1\nf 2\nf;g 4\n[truncated];f 8\n"
+    assert top_costs("--callers", "f", stdin=text) == {
+        "a": (1, 1), "[no known caller]": (2, 6), "[truncated]": (8, 8)}
+    assert "[no known caller]" in run("top", "--callers", "f", stdin=text).stdout

@@ -1,8 +1,8 @@
-"""Headless Chromium, driven through playwright-core. Starting it is slow, so a module shares one:
+"""Headless Chromium or Firefox, through playwright-core. Starting is slow, so a module shares one:
 
-    @pytest.fixture(scope="module")
-    def browser():
-        with Browser() as started:
+    @pytest.fixture(scope="module", params=BROWSERS)
+    def browser(request):
+        with Browser(request.param) as started:
             yield started
 
     def test_something(browser):
@@ -10,8 +10,8 @@
             page.fill("#search", "main")
             assert page.textContent("#matched") == "50%"
 
-A page has the methods of Playwright's Page, under their JavaScript names. It has no network, and
-leaving its block fails the test if it raised an error or asked for anything but a local file.
+A page has the methods of Playwright's Page, under their JavaScript names. Leaving its block fails
+the test if it raised an error or asked for anything but a local file.
 """
 
 import contextlib
@@ -27,6 +27,7 @@ import pytest
 from support import ROOT, SANITIZED, need_tools, unavailable
 
 NODE_MODULES = ROOT / "node_modules"
+BROWSERS = {"chromium": "chromium", "firefox": "firefox-esr"}  # and their programs
 
 
 def need_node_modules():
@@ -42,25 +43,29 @@ def need_node_modules():
 class Page:
     """Forwards page.a.b(x) to Playwright."""
 
-    def __init__(self, browser, tab, path=()):
-        self._browser, self._tab, self._path = browser, tab, path
+    def __init__(self, browser, path=()):
+        self._browser, self._path = browser, path
 
     def __getattr__(self, name):
-        return Page(self._browser, self._tab, (*self._path, name))
+        return Page(self._browser, (*self._path, name))
 
     def __call__(self, *args):
-        return self._browser.request(tab=self._tab, call=".".join(self._path), args=args)
+        return self._browser.request(call=".".join(self._path), args=args)
 
 
 class Browser:
+    def __init__(self, kind="chromium"):
+        self.kind = kind
+
     def __enter__(self):
         if SANITIZED:
             pytest.skip("the pages are those of the plain build")
-        chromium = os.environ.get("TRACESYM_CHROMIUM", "chromium")
-        need_tools(chromium)
+        program = os.environ.get(f"TRACESYM_{self.kind.upper()}", BROWSERS[self.kind])
+        need_tools(program)
         need_node_modules()
         self._driver = subprocess.Popen(
-            ["node", Path(__file__).with_name("browser-driver.js"), shutil.which(chromium)],
+            ["node", Path(__file__).with_name("browser-driver.js"), self.kind,
+             shutil.which(program)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
         return self
 
@@ -76,13 +81,10 @@ class Browser:
         return reply.get("result")
 
     @contextlib.contextmanager
-    def open(self, path, fragment="", width=1280, height=800, **options):
-        """Loads a file. `options` are those of Playwright's newPage, such as colorScheme."""
-        options["viewport"] = {"width": width, "height": height}
-        page = Page(self, self.request(call="open", args=[options]))
-        try:
-            page.goto(Path(path).resolve().as_uri() + (f"#{fragment}" if fragment else ""))
-            yield page
-            assert page.problems() == []
-        finally:
-            page.close()
+    def open(self, path, fragment="", width=1280, height=800, theme="light"):
+        """Loads a file. `theme` is the system's, which only Chromium's driver can set."""
+        page = Page(self)
+        url = Path(path).resolve().as_uri() + (f"#{fragment}" if fragment else "")
+        page.open(url, {"width": width, "height": height}, theme)
+        yield page
+        assert page.problems() == []

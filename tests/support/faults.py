@@ -188,7 +188,7 @@ def make_jobs(folder):
         "flame-svg": ["flame", profile], "flame-html": ["flame", profile],
         "flame-chart": ["flame", "--chart", *trace],
         "top": ["top", profile], "top-callers": ["top", "--json", "--callers", "read", profile],
-        "annotate": ["annotate", *trace],
+        "flame-source": ["flame", "--source", *trace], "annotate": ["annotate", *trace],
         "diff": ["diff", *pair], "diff-svg": ["diff", *pair],
         **{f"export-{to}": ["export", "--to", to, *trace]
            for to in ("pprof", "speedscope", "trace-event", "ndjson")},

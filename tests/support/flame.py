@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ElementTree
 from dataclasses import dataclass
 
 SVG = "{http://www.w3.org/2000/svg}"
-ROW_HEIGHT = 19  # in the viewer
+ROW_HEIGHT, TRACK_HEIGHT = 19, 18  # in the viewer
 
 # (thread, ID, event, period, outermost, ..., innermost), one millisecond apart.
 SAMPLES = [
@@ -29,6 +29,13 @@ AFTER = "p;a 30\np;b 4\np;fresh 6\np;same 20\n"
 
 MARKUP_NAMES = ["</script><script>alert(1)</script>", "<!--<script>", "a<b>&]]>\"'",
                 "<img src=x onerror=alert(1)>", "__proto__"]
+
+
+def perf_script(samples, name="app"):
+    """From (seconds, thread, period, function that main called)."""
+    return "".join(f"{name} 1/{tid} {5 + seconds:.6f}: {period} cycles:\n"
+                   f"\t1000 {function}+0x1 (/bin/app)\n\t2000 main+0x1 (/bin/app)\n\n"
+                   for seconds, tid, period, function in samples)
 
 
 @dataclass
@@ -89,8 +96,22 @@ def hover(page, *where, **options):
 
 def colour_at(page, *where, **options):
     """What the canvas holds at a point of the graph, as (red, green, blue, opacity)."""
-    x, y = point_at(page, *where, **options)
+    return _canvas_colour(page, "canvas", *point_at(page, *where, **options))
+
+
+def _canvas_colour(page, canvas, x, y):
     return tuple(page.evaluate(f"""(() => {{
-        const canvas = document.getElementById("canvas"), box = canvas.getBoundingClientRect();
+        const canvas = document.getElementById("{canvas}"), box = canvas.getBoundingClientRect();
         return [...canvas.getContext("2d").getImageData({x} - box.x, {y} - box.y, 1, 1).data];
     }})()"""))
+
+
+def track_point(page, share, line):
+    """The point at that share of the time axis, on that line of the timeline."""
+    area = page.evaluate("document.getElementById('time-area').getBoundingClientRect().toJSON()")
+    return round(area["x"] + share * area["width"]), round(area["y"] + line * TRACK_HEIGHT + 8)
+
+
+def track_colour(page, *where):
+    x, y = track_point(page, *where)
+    return _canvas_colour(page, "tracks-canvas", x, y)

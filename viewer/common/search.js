@@ -1,5 +1,8 @@
 // Searching for frames by name.
 
+// Not the dot, which matches itself, nor ".*" and "a|b" as people type them.
+const MISREAD_SIGNS = /[\\^$+?()[\]{}]|[^.]\*| \| |operator\|/;
+
 /**
  * A pattern in lower case matches either case. One that is no regular expression is plain text.
  * @param {string} pattern
@@ -15,11 +18,17 @@ function compile(pattern) {
 }
 
 /**
+ * Names are full of what a regular expression gives a meaning. So a pattern with such signs is
+ * that name if one is equal to it, or plain text if some name holds it.
  * @param {string[]} names
  * @param {string} pattern
  * @returns {Uint8Array} 1 for each name that matches.
  */
 export function matchNames(names, pattern) {
+  /** @type {((name: string) => boolean)[]} */
+  const plainTests = [(name) => name === pattern, (name) => name.includes(pattern)];
+  for (const test of MISREAD_SIGNS.test(pattern) ? plainTests : [])
+    if (names.some(test)) return Uint8Array.from(names, (name) => Number(test(name)));
   const expression = compile(pattern);
   return Uint8Array.from(names, (name) => Number(expression.test(name)));
 }

@@ -9,17 +9,34 @@ const BASE = 26;
 const ZERO_THAT_GOES_ON = "A".charCodeAt(0);
 const ZERO_THAT_ENDS = "a".charCodeAt(0);
 
+export class NumberReader {
+  #at = 0;
+
+  /** @param {string} text */
+  constructor(text) {
+    this.text = text;
+  }
+
+  get isDone() {
+    return this.#at >= this.text.length;
+  }
+
+  next() {
+    let number = 0;
+    for (let place = 1; !this.isDone; place *= BASE) {
+      const letter = this.text.charCodeAt(this.#at++);
+      if (letter >= ZERO_THAT_ENDS) return number + place * (letter - ZERO_THAT_ENDS);
+      number += place * (letter - ZERO_THAT_GOES_ON);
+    }
+    return number;
+  }
+}
+
 /** @param {string} text */
 function decodeNumbers(text) {
   const numbers = new Uint32Array(text.length);
   let count = 0;
-  for (let at = 0, place = 1; at < text.length; at++) {
-    const letter = text.charCodeAt(at);
-    const ends = letter >= ZERO_THAT_ENDS;
-    numbers[count] += place * (letter - (ends ? ZERO_THAT_ENDS : ZERO_THAT_GOES_ON));
-    place = ends ? 1 : place * BASE;
-    if (ends) count++;
-  }
+  for (const reader = new NumberReader(text); !reader.isDone; ) numbers[count++] = reader.next();
   return numbers.subarray(0, count);
 }
 

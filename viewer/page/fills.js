@@ -12,8 +12,10 @@
  */
 export function fillOfChange({ legend, comparison, frames }, { value, before }, frame) {
   if (frames[frame].noise) return legend[(legend.length - 1) / 2];
-  if (value === 0) return legend[0];
-  if (before === 0) return legend[legend.length - 1];
+  // A path may come or go while its function stays.
+  const inward = frames[frame].isOneSided ? 0 : 1;
+  if (value === 0) return legend[inward];
+  if (before === 0) return legend[legend.length - 1 - inward];
   const passed = comparison?.bounds.filter((bound) => value / before > bound) ?? [];
   return legend[1 + passed.length];
 }

@@ -6,7 +6,7 @@ import { boxOf, Painter, ROW_HEIGHT } from "./paint.js";
 import { fillTooltip, hideTooltip, placeTooltip } from "./tooltip.js";
 
 /** @typedef {import("./tree.js").Node} Node */
-/** @typedef {import("./paint.js").Scene & { event: import("./profile.js").EventType }} Scene */
+/** @typedef {import("./model.js").Shown} Scene */
 
 const ZOOM_MS = 160;
 const ANCESTORS_IN_VIEW = 3;
@@ -64,7 +64,7 @@ export class Graph {
 
   /** @param {Node | null} node */
   setCursor(node) {
-    if (node && node !== this.cursor) fillTooltip(this.#scene.tree, node, this.#scene.event);
+    if (node && node !== this.cursor) fillTooltip(this.#scene, node);
     this.cursor = node;
     const outline = byId("cursor");
     outline.hidden = !node;
@@ -88,19 +88,6 @@ export class Graph {
 
     const children = this.#levels[cursor.depth + 1]?.nodes.filter((n) => n.parent === cursor);
     this.reveal(children?.sort((a, b) => b.width - a.width)[0] ?? cursor);
-  }
-
-  /**
-   * Moves the cursor through the matches that are drawn, widest first.
-   * @param {number} step 1 or -1.
-   */
-  moveToMatch(step) {
-    const matches = this.#levels
-      .flatMap((level) => level.nodes.filter((node) => this.#scene.search?.frames[node.frame]))
-      .sort((a, b) => b.width - a.width);
-    const current = this.cursor ? matches.indexOf(this.cursor) : -1;
-    const next = matches.at(current < 0 ? 0 : (current + step) % matches.length);
-    if (next) this.reveal(next);
   }
 
   /**

@@ -2,7 +2,8 @@
 import { fitLabel } from "../common/label.js";
 import { percent } from "../common/percent.js";
 import { byId, create, swatch } from "./dom.js";
-import { counted, quantityWithUnit, relativeChange } from "./quantity.js";
+import { NO_FUNCTION } from "./profile.js";
+import { counted, moment, quantityWithUnit, relativeChange } from "./quantity.js";
 import { pathTo } from "./tree.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -29,12 +30,13 @@ export function showFixedText({ title, note, health, legend }) {
  * @param {Profile} profile
  * @param {Shown} shown
  */
-export function showTotals(profile, { choice, event, search }) {
+export function showTotals(profile, { choice, event, search, time: { range } }) {
   const total = quantityWithUnit(choice.value, event);
   const parts = profile.comparison
     ? [`${quantityWithUnit(choice.before, event)} → ${total}`, relativeChange(choice)]
     : [total, event.unit === "samples" ? "" : counted(choice.count, "samples")];
   if (event.name !== event.unit) parts.unshift(event.name);
+  if (range) parts.push(`${moment(range.from)} to ${moment(range.to)}`);
   byId("totals").textContent = parts.filter(Boolean).join(" · ");
 
   const matched = byId("matched");
@@ -47,7 +49,7 @@ export function showTotals(profile, { choice, event, search }) {
  * @param {Shown} shown
  * @param {(node: import("./tree.js").Node) => void} zoomTo
  */
-export function showCrumbs({ tree, focus }, zoomTo) {
+export function showCrumbs({ tree, focus, choice, start }, zoomTo) {
   const path = pathTo(focus);
   const leftOut = path.splice(1, Math.max(path.length - MOST_CRUMBS, 0));
   const crumbs = path.map((node) => {
@@ -62,6 +64,26 @@ export function showCrumbs({ tree, focus }, zoomTo) {
   }
   byId("crumbs").replaceChildren(...crumbs);
   byId("zoom-share").textContent = tree.profile.comparison
-    ? relativeChange(focus)
-    : percent(focus.value, tree.root.value);
+    ? relativeChange(focus, tree.profile.frames[focus.frame])
+    : percent(focus.value, choice.value);
+
+  const startName = fitLabel(tree.profile.names[start] ?? "", CRUMB_COLUMNS);
+  byId("start").hidden = start === NO_FUNCTION;
+  byId("start").textContent = `total of ${startName}, by caller ×`;
+  byId("inverted-note").hidden = !tree.shape.inverted || start !== NO_FUNCTION;
+}
+
+/**
+ * Says why there is nothing to draw, if so.
+ * @param {Shown} shown
+ */
+export function showEmptiness({ tree, choice, group, start, time }) {
+  const { event, profile } = choice;
+  const samples = event.name === event.unit ? "samples" : `${event.name} samples`;
+  const subject = group ? `${group.label.trim()} has no` : "There are no";
+  let reason = `${subject} ${samples}${time.range ? " in this time range" : ""}.`;
+  if (choice.rows.length && start !== NO_FUNCTION) reason = `No stack has ${profile.names[start]}.`;
+  else if (choice.rows.length) reason = "These samples have no weight to draw.";
+  byId("empty").hidden = tree.root.width > 0;
+  byId("empty").textContent = reason;
 }

@@ -9,6 +9,7 @@ const BUTTONS = {
   2: "icicle",
   3: "inverted",
   t: "toggle-table",
+  l: "toggle-timeline",
   d: "toggle-theme",
   "?": "show-help",
 };
@@ -20,14 +21,16 @@ function focusSearch() {
 
 /**
  * @param {KeyboardEvent} event
- * @param {Record<"anywhere" | "inGraph" | "inSearch", Bindings>} bindings
+ * @param {Record<"anywhere" | "inGraph" | "inSearch" | "inTimeline", Bindings>} bindings
  * @returns {(() => void) | undefined}
  */
-function actionOf({ key, target, ctrlKey, metaKey, altKey }, { anywhere, inGraph, inSearch }) {
+function actionOf({ key, target, ctrlKey, metaKey, altKey }, bindings) {
+  const { anywhere, inGraph, inSearch, inTimeline } = bindings;
   if (document.querySelector("dialog[open]")) return undefined;
   if (ctrlKey || metaKey || altKey) return key === "f" && !altKey ? focusSearch : undefined;
   if (target === byId("search")) return inSearch[key];
-  if (target instanceof HTMLSelectElement) return undefined;
+  if (target instanceof HTMLInputElement) return undefined;
+  if (target === byId("tracks") && key in inTimeline) return inTimeline[key];
   if (key === "/") return focusSearch;
   if (key in BUTTONS) return () => byId(BUTTONS[key]).hidden || byId(BUTTONS[key]).click();
   // Enter and the arrows have their own meaning on buttons and rows.

@@ -2,12 +2,14 @@
 import { connectControls, showControls, showThreads, systemIsDark } from "./controls.js";
 import { byId } from "./dom.js";
 import { Graph } from "./graph.js";
-import { showCrumbs, showFixedText, showTotals } from "./header.js";
+import { showCrumbs, showEmptiness, showFixedText, showTotals } from "./header.js";
 import { connectKeys } from "./keys.js";
+import { Matches } from "./matches.js";
 import { createModel, remembered } from "./model.js";
 import { Panel } from "./panel.js";
 import { loadProfile } from "./profile.js";
-import { readState, saveState } from "./state.js";
+import { hasMoved, readState, returnToState, saveState } from "./state.js";
+import { Timeline } from "./timeline.js";
 
 /** @typedef {import("./tree.js").Node} Node */
 
@@ -15,8 +17,11 @@ const profile = loadProfile(JSON.parse(byId("data").textContent ?? ""));
 const model = createModel(profile);
 let state = readState(profile);
 let shown = model(state);
+/** @type {Matches | undefined} */
+let matches;
 
 const graph = new Graph(shown, chooseNode);
+const timeline = new Timeline(profile, shown.time, update);
 const panel = new Panel(profile, update);
 const whenChanged = {
   threads: remembered(showThreads),
@@ -27,23 +32,27 @@ const whenChanged = {
 
 function render() {
   shown = model(state);
-  whenChanged.threads(shown.threads);
-  showControls(state);
+  whenChanged.threads(shown.threads, shown.group);
+  showControls(profile, state);
   showTotals(profile, shown);
   showCrumbs(shown, zoomTo);
+  showEmptiness(shown);
+  timeline.show(shown.time);
   whenChanged.costs(shown.choice);
-  whenChanged.functions(shown.choice, state.sort, shown.search?.frames);
   whenChanged.selected(shown.choice, shown.selected);
+  whenChanged.functions(shown.choice, state.sort, shown.search?.frames);
   graph.show(shown);
 }
 
 /** @type {import("./state.js").Update} */
-function update(changes) {
+function update(changes, mayBeStep = true) {
   const last = state;
   state = { ...state, ...changes };
-  if ((state.view === "inverted") !== (last.view === "inverted")) state.zoom = "";
+  const isInverted = state.view === "inverted";
+  if (isInverted !== (last.view === "inverted"))
+    state = { ...state, zoom: "", from: isInverted ? state.function : "" };
   render();
-  saveState(profile, state, state.zoom !== last.zoom);
+  saveState(profile, state, mayBeStep && hasMoved(state, last));
 }
 
 /** @param {Node} node */
@@ -70,6 +79,18 @@ function chooseCursor() {
   graph.reveal(cursor);
 }
 
+/** @param {number} step 1 or -1. */
+function moveToMatch(step) {
+  const { tree, search, focus } = shown;
+  if (!search) return;
+  if (matches?.search !== search || matches.focus !== focus)
+    matches = new Matches(tree, search, focus);
+  const match = matches.step(step);
+  if (matches.focus !== focus) zoomTo(matches.focus);
+  if (match) graph.reveal(match);
+  else byId("graph").focus();
+}
+
 function copyName() {
   const name = profile.names[graph.cursor?.frame ?? shown.selected];
   if (name) navigator.clipboard?.writeText(name);
@@ -77,7 +98,8 @@ function copyName() {
 
 function undoOneThing() {
   if (state.search) update({ search: "" });
-  else update({ zoom: "", function: "" });
+  else if (state.zoom || state.function) update({ zoom: "", function: "" });
+  else update({ range: "", window: "", from: "" });
   graph.setCursor(null);
   byId("graph").focus();
 }
@@ -88,9 +110,10 @@ connectKeys({
   anywhere: {
     Escape: undoOneThing,
     Backspace: () => zoomTo(shown.focus.parent ?? shown.focus),
-    n: () => graph.moveToMatch(1),
-    N: () => graph.moveToMatch(-1),
+    n: () => moveToMatch(1),
+    N: () => moveToMatch(-1),
     c: copyName,
+    z: () => timeline.zoomToRange(),
   },
   inGraph: {
     ArrowUp: () => graph.moveCursor("ArrowUp"),
@@ -99,11 +122,20 @@ connectKeys({
     ArrowRight: () => graph.moveCursor("ArrowRight"),
     Enter: chooseCursor,
   },
-  inSearch: { Escape: undoOneThing, Enter: () => graph.moveToMatch(1) },
+  inTimeline: Object.fromEntries(
+    ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Enter"].map((key) => [
+      key,
+      () => timeline.onKey(key),
+    ]),
+  ),
+  inSearch: { Escape: undoOneThing, Enter: () => moveToMatch(1) },
 });
 addEventListener("popstate", () => {
-  state = readState(profile);
+  state = returnToState(profile, state);
   render();
+  saveState(profile, state, false);
 });
+byId("start").onclick = () => update({ from: "", zoom: "" });
 systemIsDark.addEventListener("change", render);
 render();
+saveState(profile, state, false);

@@ -1,7 +1,9 @@
 // Turns the state into what is shown. Each step is repeated only when its inputs change.
 import { deepestMatches, matchNames } from "../common/search.js";
-import { choose, NO_FUNCTION } from "./profile.js";
+import { choose, cutAt, NO_FUNCTION } from "./profile.js";
+import { during, parsePeriod } from "./samples.js";
 import { groupThreads } from "./threads.js";
+import { listTracks } from "./tracks.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {import("./profile.js").Choice} Choice */
@@ -25,21 +27,32 @@ export function remembered(compute) {
 
 /**
  * @param {import("./profile.js").Profile} profile
- * @param {Choice} choice
  * @param {string} pattern
- * @param {boolean} inverted
  */
-function search(profile, choice, pattern, inverted) {
+function findMatches({ names, stacks }, pattern) {
   if (!pattern) return null;
-  const frames = matchNames(profile.names, pattern);
-  const deepest = deepestMatches(profile.stacks, frames, inverted);
+  const frames = matchNames(names, pattern);
+  return { frames, stacks: deepestMatches(stacks, frames, false) };
+}
+
+/**
+ * @param {ReturnType<typeof findMatches>} matches
+ * @param {Choice} choice
+ * @param {Tree} tree
+ */
+function search(matches, { profile, rows }, tree) {
+  if (!matches) return null;
   let value = 0;
   let before = 0;
-  for (const row of choice.rows) {
-    if (!deepest[profile.rows.stack[row]]) continue;
+  for (const row of rows) {
+    if (!matches.stacks[profile.rows.stack[row]]) continue;
     value += profile.value[row];
     before += profile.before[row];
   }
+  const { frames } = matches;
+  const deepest = tree.shape.inverted
+    ? deepestMatches(tree.profile.stacks, frames, true)
+    : matches.stacks;
   return { frames, deepest, value, before: before * profile.scale };
 }
 
@@ -47,23 +60,25 @@ function search(profile, choice, pattern, inverted) {
  * @param {import("./profile.js").Profile} profile
  * @param {number} event
  * @param {import("./threads.js").ThreadGroup | undefined} group
+ * @param {import("./samples.js").Period | null} range
  */
-function chooseGroup(profile, event, group) {
-  return choose(profile, event, (thread) => !group || group.threads.has(thread));
+function chooseSamples(profile, event, group, range) {
+  return choose(during(profile, range), event, (thread) => !group || group.threads.has(thread));
 }
 
 /**
- * @param {import("./profile.js").Profile} profile
  * @param {Choice} choice
  * @param {boolean} inverted
+ * @param {number} start The function that an inverted tree starts from, if any.
  * @param {string} order
  * @param {string} widths
  */
-function plant(profile, choice, inverted, order, widths) {
-  return new Tree(profile, choice, {
+function plant(choice, inverted, start, order, widths) {
+  const { chart, comparison } = choice.profile;
+  return new Tree(start === NO_FUNCTION ? choice : cutAt(choice, start), {
     inverted,
-    bySize: order === "size" && !profile.chart,
-    widths: profile.comparison ? widths : "after",
+    bySize: order === "size" && !chart,
+    widths: comparison ? widths : "after",
   });
 }
 
@@ -78,27 +93,42 @@ function findFunction({ names, functionOf }, name) {
 /** @param {import("./profile.js").Profile} profile */
 export function createModel(profile) {
   const threadsOf = remembered(groupThreads);
-  const choiceOf = remembered(chooseGroup);
+  const [rangeOf, zoomedOf] = [remembered(parsePeriod), remembered(parsePeriod)];
+  const choiceOf = remembered(chooseSamples);
   const treeOf = remembered(plant);
+  const matchesOf = remembered(findMatches);
   const searchOf = remembered(search);
+  const tracksOf = remembered(listTracks);
 
   return (/** @type {import("./state.js").State} */ state) => {
     const event = Math.max(Object.keys(profile.events).indexOf(state.event), 0);
     const threads = threadsOf(profile, event);
     const group = threads.groups.find(({ key }) => key === state.thread);
-    const choice = choiceOf(profile, event, group);
+    const range = rangeOf(profile.samples, state.range);
+    const choice = choiceOf(profile, event, group, range);
     const inverted = state.view === "inverted" && !profile.chart;
-    const tree = treeOf(profile, choice, inverted, state.order, state.widths);
+    const start = inverted ? findFunction(profile, state.from) : NO_FUNCTION;
+    const tree = treeOf(choice, inverted, start, state.order, state.widths);
+    const matches = matchesOf(profile, state.search);
     const [depth, row] = state.zoom.split(".").map(Number);
     return {
       threads,
+      group,
       choice,
       event: choice.event,
+      start,
       tree,
       focus: tree.find(row, depth),
       growsUp: state.view === "flame",
-      search: searchOf(profile, choice, state.search, inverted),
+      search: searchOf(matches, choice, tree),
       selected: findFunction(profile, state.function),
+      time: {
+        tracks: tracksOf(profile, event, group?.threads),
+        range,
+        zoomed: zoomedOf(profile.samples, state.window),
+        open: state.open,
+        search: matches,
+      },
     };
   };
 }

@@ -76,8 +76,30 @@ function readTheme(element) {
     plainLabel: property("muted"),
     match: property("frame-match"),
     outline: property("text"),
+    track: property("page"),
+    busy: property("bar"),
+    waiting: property("bar-less"),
     opacity: Number(property("frame-opacity")),
   };
+}
+
+/**
+ * Sizes and clears a canvas, and sets it up for text.
+ * @param {HTMLCanvasElement} canvas
+ * @param {{ width: number, height: number }} size
+ */
+export function prepareCanvas(canvas, { width, height }) {
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  const theme = readTheme(canvas);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = theme.font;
+  context.textBaseline = "middle";
+  context.strokeStyle = theme.outline;
+  return { context, theme, columnWidth: context.measureText("0").width };
 }
 
 export class Painter {
@@ -132,18 +154,8 @@ export class Painter {
   }
 
   /** @param {Viewport} viewport */
-  #clear({ width, height }) {
-    const { canvas, context } = this;
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    canvas.style.width = `${width}px`;
-    canvas.style.height = `${height}px`;
-    this.theme = readTheme(canvas);
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = this.theme.font;
-    context.textBaseline = "middle";
-    context.strokeStyle = this.theme.outline;
-    this.columnWidth = context.measureText("0").width;
+  #clear(viewport) {
+    Object.assign(this, prepareCanvas(this.canvas, viewport));
   }
 
   /**

@@ -1,8 +1,9 @@
-// The panel under the graph: all functions, and the callers and callees of the selected one.
+// The panel under the graph: all functions, and the callers, callees and lines of the selected one.
 import { percent } from "../common/percent.js";
 import { byId, create } from "./dom.js";
 import { costsOf, neighboursOf } from "./functions.js";
-import { describePlace, NO_FUNCTION } from "./profile.js";
+import { showLines } from "./lines.js";
+import { describePlaces, NO_FUNCTION } from "./profile.js";
 import { change, quantity, relativeChange } from "./quantity.js";
 import { barCell, FunctionTable, shareCell } from "./table.js";
 
@@ -18,17 +19,21 @@ import { barCell, FunctionTable, shareCell } from "./table.js";
  * @property {(cost: Cost, choice: Choice) => HTMLElement} [cell]
  */
 
+const NAME_COLUMNS = 60;
+
 /** @param {Amount} amount */
 const sizeOfChange = ({ value, before }) => Math.abs(value - before);
 
 /**
  * @param {Amount} amount
  * @param {Choice} choice
+ * @param {number} id
  */
-function changeCell(amount, { event, value, before }) {
+function changeCell(amount, { profile, event, value, before }, id) {
   const fraction = sizeOfChange(amount) / Math.max(value, before);
   const colour = amount.value > amount.before ? "more" : "less";
-  return barCell(change(amount, event), relativeChange(amount), fraction, colour);
+  const share = relativeChange(amount, profile.frames[id]);
+  return barCell(change(amount, event), share, fraction, colour);
 }
 
 /**
@@ -53,7 +58,7 @@ const changeColumn = (key, title) => ({
   key,
   title,
   rank: (cost) => sizeOfChange(cost[key]),
-  cell: (cost, choice) => changeCell(cost[key], choice),
+  cell: (cost, choice) => changeCell(cost[key], choice, cost.id),
 });
 
 /**
@@ -94,15 +99,21 @@ export class Panel {
     const select = (/** @type {number} */ id) => update({ function: profile.names[id] });
     /** @type {FunctionTable<Cost>} */
     this.functions = new FunctionTable(profile, byId("functions"), select);
+    /** @type {FunctionTable<Cost>} */
     this.callers = new FunctionTable(profile, byId("callers"), select);
+    /** @type {FunctionTable<Cost>} */
     this.callees = new FunctionTable(profile, byId("callees"), select);
+    this.select = select;
     byId("deselect").onclick = () => update({ function: "" });
+    byId("invert").hidden = profile.chart;
+    byId("panel").classList.toggle("has-lines", profile.places.some((place) => place[3] > 0));
+    byId("panel").classList.toggle("has-source", profile.sources !== undefined);
     byId("columns").append(...this.columns.map((column) => this.#createHeading(column)));
   }
 
   /** @param {Choice} choice */
   measure(choice) {
-    this.#costs = costsOf(this.profile, choice);
+    this.#costs = costsOf(choice);
   }
 
   /**
@@ -137,34 +148,34 @@ export class Panel {
 
     const { profile } = this;
     const places = profile.places.flatMap(([frame], place) =>
-      profile.functionOf[frame] === id ? describePlace(profile, place) || [] : [],
+      profile.functionOf[frame] === id ? place : [],
     );
     const name = profile.names[id];
-    const where = [...new Set(places)].join(", ");
-    Object.assign(byId("selected-name"), { textContent: name, title: name });
+    const where = describePlaces(profile, places).join(", ");
+    const textContent = profile.shortNames.fit(name, NAME_COLUMNS);
+    Object.assign(byId("selected-name"), { textContent, title: name });
+    byId("invert").onclick = () => this.update({ view: "inverted", from: name, zoom: "" });
     Object.assign(byId("selected-place"), { textContent: where, title: where });
     const describe = (/** @type {Amount} */ amount) =>
       profile.comparison ? change(amount, choice.event) : percent(amount.value, choice.value);
     byId("selected-cost").textContent =
       `self ${describe(cost.self)}, total ${describe(cost.total)}`;
 
-    const { callers, callees } = neighboursOf(profile, choice, id);
+    const { callers, callees } = neighboursOf(choice, id);
     this.#showNeighbours(this.callers, callers, choice);
     this.#showNeighbours(this.callees, callees, choice);
+    showLines(choice, id, this.select);
   }
 
   /**
    * @param {Panel["callers"]} table
-   * @param {import("./table.js").Entry[]} entries
+   * @param {Cost[]} entries
    * @param {Choice} choice
    */
   #showNeighbours(table, entries, choice) {
     entries.sort((a, b) => sizeOfChange(b.total) - sizeOfChange(a.total));
-    table.show(entries, ({ total }) => [
-      this.profile.comparison
-        ? changeCell(total, choice)
-        : shareCell(quantity(total.value, choice.event), total.value, choice.value),
-    ]);
+    const columns = this.columns.slice(0, 2);
+    table.show(entries, (cost) => columns.flatMap((column) => column.cell?.(cost, choice) ?? []));
   }
 
   /** @param {Column} column */

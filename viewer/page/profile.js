@@ -1,5 +1,7 @@
 // The profile in the page, and the part of it that the user has chosen.
+import { ShortNames } from "../common/short_names.js";
 import { decodeStacks } from "../common/stacks.js";
+import { decodeSamples } from "./samples.js";
 
 /** @typedef {{ name: string, unit: string, decimals: number }} EventType */
 /** @typedef {{ label: string, colour: string, hatched: boolean }} Swatch */
@@ -11,8 +13,18 @@ import { decodeStacks } from "../common/stacks.js";
  */
 
 /**
- * Written by src/write/flame/html.c. A frame is what a box shows. A place is a frame in one module
- * and file. A row is the weight of a stack in one event and thread, or in a chart one sample.
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {string} kind
+ * @property {string} colour
+ * @property {true} [noise] In a comparison, its function stayed within noise.
+ * @property {true} [isOneSided] Its function is new or gone.
+ */
+
+/**
+ * Written by src/write/flame/html.c. A frame is what a box shows. A place is a frame on one line
+ * of a module's file.
+ * A row is the weight of a stack in one event and thread, or in a chart one sample.
  * @typedef {object} Data
  * @property {string} title
  * @property {string} note
@@ -22,13 +34,16 @@ import { decodeStacks } from "../common/stacks.js";
  * @property {Comparison} [comparison]
  * @property {Swatch[]} legend
  * @property {EventType[]} events
- * @property {{ name: string, tid: number }[]} threads
- * @property {{ name: string, kind: string, colour: string, noise?: true }[]} frames Sorted by name.
+ * @property {{ name: string, pid: number, tid: number }[]} threads
+ * @property {Frame[]} frames Sorted by name.
  * @property {string[]} texts Modules and files.
- * @property {[frame: number, module: number, file: number, line: number][]} places
+ * @property {[frame: number, module: number, file: number, line: number, source?: number][]} places
  * @property {string} stacks Of places, outermost first.
- * @property {Record<"stack" | "event" | "thread" | "weight" | "count" | "before" | "time",
- *   number[]>} rows `before` is only in comparisons, and `time` only in charts with times.
+ * @property {Record<"stack" | "event" | "thread" | "weight" | "count" | "before" | "time" |
+ *   "waits", ArrayLike<number>>} rows `before` is only in comparisons, `time` only in charts with
+ *   times, and `waits` only if some row is a wait.
+ * @property {import("./samples.js").Timeline} [timeline]
+ * @property {{ problem: string | null, lines: [number, string][] }[]} [sources]
  */
 
 /** @typedef {ReturnType<typeof loadProfile>} Profile */
@@ -63,9 +78,12 @@ export function loadProfile(data) {
   for (let row = 0; data.comparison && row < weight.length; row++) {
     if (isBefore[row]) [before[row], value[row]] = [weight[row], 0];
   }
+  const names = data.frames.map((frame) => frame.name);
   return {
     ...data,
-    names: data.frames.map((frame) => frame.name),
+    names,
+    shortNames: new ShortNames(names),
+    samples: data.timeline ? decodeSamples(data.timeline, data.rows) : null,
     functionOf: findFunctions(data.frames),
     stacks: { ...placeStacks, items },
     placeItems: placeStacks.items,
@@ -86,22 +104,54 @@ export function choose(profile, event, hasThread) {
   const totals = { value: 0, before: 0, count: 0 };
   for (let row = 0; row < profile.value.length; row++) {
     if (profile.rows.event[row] !== event || !hasThread(profile.rows.thread[row])) continue;
+    if (profile.value[row] + profile.before[row] + profile.rows.count[row] === 0) continue;
     rows.push(row);
     totals.value += profile.value[row];
     totals.before += profile.before[row];
     totals.count += profile.rows.count[row];
   }
   totals.before *= profile.scale;
-  return { event: profile.events[event], rows: Uint32Array.from(rows), ...totals };
+  return { profile, event: profile.events[event], rows: Uint32Array.from(rows), ...totals };
+}
+
+/**
+ * The stacks that hold a function, each up to its outermost call.
+ * @param {Choice} choice
+ * @param {number} id
+ * @returns {Choice}
+ */
+export function cutAt(choice, id) {
+  const { profile } = choice;
+  const { count, starts, items } = profile.stacks;
+  const cut = { count, starts: new Uint32Array(count + 1), items: new Uint32Array(items.length) };
+  const placeItems = new Uint32Array(items.length);
+  for (let stack = 0, end = 0; stack < count; stack++) {
+    let last = starts[stack];
+    while (last < starts[stack + 1] && profile.functionOf[items[last]] !== id) last++;
+    for (let item = starts[stack]; last < starts[stack + 1] && item <= last; item++, end++) {
+      cut.items[end] = items[item];
+      placeItems[end] = profile.placeItems[item];
+    }
+    cut.starts[stack + 1] = end;
+  }
+  const { stack } = profile.rows;
+  const rows = choice.rows.filter((row) => cut.starts[stack[row] + 1] > cut.starts[stack[row]]);
+  return { ...choice, rows, profile: { ...profile, stacks: cut, placeItems } };
 }
 
 /**
  * @param {Profile} profile
- * @param {number} place
- * @returns {string} Such as "libz.so.1 · inflate.c:40", or "" if nothing is known.
+ * @param {Iterable<number>} places
+ * @returns {string[]} Such as "libz.so.1 · inflate.c:40", with the lowest line of each file.
  */
-export function describePlace({ places, texts }, place) {
-  const [, module, file, line] = places[place];
-  const source = texts[file] && line ? `${texts[file]}:${line}` : texts[file];
-  return [texts[module], source].filter(Boolean).join(" · ");
+export function describePlaces(profile, places) {
+  /** @type {Map<string, number>} */
+  const lowest = new Map();
+  for (const place of places) {
+    const [, module, file, line] = profile.places[place];
+    const where = [profile.texts[module], profile.texts[file]].filter(Boolean).join(" · ");
+    const known = (profile.texts[file] && line) || Infinity;
+    if (where) lowest.set(where, Math.min(lowest.get(where) ?? Infinity, known));
+  }
+  return [...lowest].map(([where, line]) => (line < Infinity ? `${where}:${line}` : where));
 }

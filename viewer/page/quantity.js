@@ -87,9 +87,40 @@ export function change({ value, before }, event) {
   return signed(value - before, quantity(Math.abs(value - before), event));
 }
 
-/** @param {{ value: number, before: number }} amount */
-export function relativeChange({ value, before }) {
-  if (before === 0) return value === 0 ? "" : "new";
-  if (value === 0) return "gone";
+/**
+ * @param {{ value: number, before: number }} amount
+ * @param {import("./profile.js").Frame} [frame] Whose amount it is.
+ */
+export function relativeChange({ value, before }, frame) {
+  if (frame?.isOneSided && value !== before) return before === 0 ? "new" : "gone";
+  if (before === 0) return value === 0 ? "" : "from 0";
   return signed(value - before, `${((100 * Math.abs(value - before)) / before).toFixed(1)}%`);
+}
+
+/**
+ * @param {EventType} event
+ * @returns {number} In one of its weight, or 0 if that is no time.
+ */
+export function nanosecondsIn({ unit, decimals }) {
+  return Object.hasOwn(NANOSECONDS, unit) ? NANOSECONDS[unit] / 10 ** decimals : 0;
+}
+
+/** @param {number} nanoseconds */
+export function duration(nanoseconds) {
+  return onLadder(nanoseconds, TIMES);
+}
+
+/**
+ * A point in time, to the microsecond: "3.25 ms", "1,234.567 s".
+ * @param {number} nanoseconds
+ * @param {number} [step] On an axis, between its labels.
+ */
+export function moment(nanoseconds, step) {
+  const microseconds = Math.trunc(nanoseconds / 1000);
+  const inSeconds = Math.abs(microseconds) >= 1e6 || (step ?? 0) >= 1e8;
+  const unit = inSeconds ? 1e6 : 1e3;
+  let digits = inSeconds ? (microseconds % 1000 ? 6 : 3) : microseconds % 10 ? 3 : 2;
+  if (step) digits = Math.max(Math.ceil(Math.log10((1000 * unit) / step) - 1e-9), 0);
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return `${(microseconds / unit || 0).toLocaleString("en", options)} ${inSeconds ? "s" : "ms"}`;
 }

@@ -1,18 +1,26 @@
 // What the thread picker offers.
 
-/** @typedef {{ key: string, label: string, threads: Set<number>, weight: number }} ThreadGroup */
+/**
+ * @typedef {object} ThreadGroup
+ * @property {string} key
+ * @property {string} label
+ * @property {Set<number>} threads
+ * @property {number} weight
+ * @property {boolean} [isMember] Of a group that is listed before it.
+ */
 
 /**
  * Each name, costliest first, and after a name that several threads share, each of those.
+ * Threads that lack the event are there too, since one may have been chosen under another.
  * @param {import("./profile.js").Profile} profile
  * @param {number} event
  * @returns {{ groups: ThreadGroup[], total: number }}
  */
 export function groupThreads(profile, event) {
   /** @type {Map<number, number>} */
-  const weights = new Map();
+  const weights = new Map(profile.threads.map((_, thread) => [thread, 0]));
   let total = 0;
-  profile.rows.thread.forEach((thread, row) => {
+  Array.from(profile.rows.thread).forEach((thread, row) => {
     if (profile.rows.event[row] !== event) return;
     weights.set(thread, (weights.get(thread) ?? 0) + profile.value[row]);
     total += profile.value[row];
@@ -45,5 +53,7 @@ function familyOf(name, members) {
     weight: members.reduce((sum, member) => sum + member.weight, 0),
   };
   members.sort((a, b) => b.weight - a.weight);
-  return [all, ...members.map((member) => ({ ...member, label: `\u2003${member.label}` }))];
+  for (const member of members)
+    Object.assign(member, { label: `\u2003${member.label}`, isMember: true });
+  return [all, ...members];
 }

@@ -1,16 +1,19 @@
 // The card that describes one frame.
 import { percent } from "../common/percent.js";
 import { byId, create } from "./dom.js";
-import { describePlace } from "./profile.js";
-import { change, counted, quantity, quantityWithUnit, relativeChange } from "./quantity.js";
+import { costOfPath } from "./functions.js";
+import { describePlaces } from "./profile.js";
+import { change, counted, moment, quantity, quantityWithUnit, relativeChange } from "./quantity.js";
+import { pathTo } from "./tree.js";
 
 /** @typedef {import("./tree.js").Node} Node */
 /** @typedef {import("./tree.js").Tree} Tree */
-/** @typedef {import("./profile.js").EventType} EventType */
+/** @typedef {import("./model.js").Shown} Shown */
 
 const MOST_PLACES = 3;
 const MARGIN = 14;
-const NANOSECONDS = { name: "", unit: "nanoseconds", decimals: 0 };
+const NAME_COLUMNS = 280;
+const HEAD_COLUMNS = 40;
 
 /**
  * @param {Tree} tree
@@ -26,35 +29,33 @@ function measure(tree, node) {
     count += profile.rows.count[row];
     if (!node.parent) continue;
     places.add(profile.placeItems[tree.itemOf(row, node.depth)]);
-    if (tree.shape.inverted ? node.depth === 1 : tree.itemOf(row, node.depth + 1) < 0) {
+    if (tree.itemOf(row, node.depth + 1) < 0) {
       self.value += profile.value[row];
       self.before += profile.before[row];
     }
   }
   self.before *= profile.scale;
-  const placeTexts = new Set([...places].map((place) => describePlace(profile, place)));
-  return { self, count, places: [...placeTexts].filter(Boolean) };
+  return { total: node, self, count, places: describePlaces(profile, places) };
 }
 
 /**
- * @param {Tree} tree
+ * @param {Shown} shown
  * @param {Node} node
- * @param {ReturnType<typeof measure>} measured
- * @param {EventType} event
+ * @param {Record<"self" | "total", import("./functions.js").Amount> & { count: number }} measured
  * @returns {string[][]}
  */
-function figures(tree, node, { self, count }, event) {
-  const { profile, root } = tree;
-  const amounts = Object.entries({ Total: node, Self: self });
+function figures({ tree, choice, event }, node, { total, self, count }) {
+  const { profile } = tree;
+  const frame = profile.frames[node.frame];
+  const amounts = Object.entries({ Total: total, Self: self });
   if (profile.comparison) {
-    const mark = node.parent && profile.frames[node.frame].noise ? "within noise" : "";
-    return [["", "Before", "After", "Change", mark]].concat(
+    return [["", "Before", "After", "Change", frame?.noise ? "within noise" : ""]].concat(
       amounts.map(([label, amount]) => [
         label,
         quantity(amount.before, event),
         quantity(amount.value, event),
         change(amount, event),
-        relativeChange(amount),
+        relativeChange(amount, frame),
       ]),
     );
   }
@@ -62,38 +63,59 @@ function figures(tree, node, { self, count }, event) {
   const lines = amounts.map(([label, { value }]) => [
     label,
     quantityWithUnit(value, event),
-    percent(value, root.value),
+    percent(value, choice.value),
   ]);
-  if (event.unit !== "samples") lines.push(["From", counted(count, "samples")]);
+  if (event.unit !== "samples" && !tree.shape.inverted)
+    lines.push(["From", counted(count, "samples")]);
   if (profile.rows.time && node.parent) {
     const row = tree.rows[node.from];
     const { tid } = profile.threads[profile.rows.thread[row]];
-    lines.push(["Starts at", quantity(profile.rows.time[row], NANOSECONDS)]);
+    lines.push(["Starts at", moment(profile.rows.time[row])]);
     if (tid >= 0) lines.push(["Thread", String(tid)]);
   }
   return lines;
 }
 
 /**
- * @param {Tree} tree
- * @param {Node} node
- * @param {EventType} event
+ * @param {import("./profile.js").Profile} profile
+ * @param {string} name
+ * @param {HTMLElement[]} remarks
+ * @param {string[][]} lines
  */
-export function fillTooltip(tree, node, event) {
-  const { name, kind } = tree.profile.frames[node.frame] ?? { name: "all", kind: "user" };
-  const measured = measure(tree, node);
-  const places = measured.places.slice(0, MOST_PLACES);
-  if (measured.places.length > MOST_PLACES)
-    places.push(`and ${measured.places.length - MOST_PLACES} more`);
-  const rows = figures(tree, node, measured, event).map((cells) =>
+export function fillCard({ shortNames }, name, remarks, lines) {
+  const rows = lines.map((cells) =>
     create("tr", {}, ...cells.map((cell) => create("td", {}, cell))),
   );
   byId("tooltip").replaceChildren(
-    create("div", { className: "name" }, name),
-    kind === "user" ? "" : create("span", { className: "tag" }, kind),
-    ...places.map((place) => create("div", { className: "place" }, place)),
+    create("div", { className: "name" }, shortNames.fit(name, NAME_COLUMNS)),
+    ...remarks,
     create("table", {}, ...rows),
   );
+}
+
+/**
+ * @param {Shown} shown
+ * @param {Node} node
+ */
+export function fillTooltip(shown, node) {
+  const { profile, shape } = shown.tree;
+  const { name, kind } = profile.frames[node.frame] ?? { name: "all", kind: "user" };
+  const measured = measure(shown.tree, node);
+  const places = measured.places.slice(0, MOST_PLACES);
+  if (measured.places.length > MOST_PLACES)
+    places.push(`and ${measured.places.length - MOST_PLACES} more`);
+  /** @type {HTMLElement[]} */
+  const remarks = places.map((place) => create("div", { className: "place" }, place));
+  if (kind !== "user") remarks.unshift(create("span", { className: "tag" }, kind));
+
+  // An inverted box stands for a part of the cost of the function at the top, not of its own.
+  const path = shape.inverted ? pathTo(node).slice(1).map(({ frame }) => frame) : [];
+  if (path.length > 1) {
+    const head = profile.shortNames.fit(profile.names[path[0]], HEAD_COLUMNS);
+    remarks.push(create("div", { className: "subject" }, `Cost of ${head}, called this way:`));
+  }
+  const costs = path.length ? costOfPath(shown.choice, path) : {};
+  fillCard(profile, name, remarks, figures(shown, node, { ...measured, ...costs }));
 }
 
 /**

@@ -26,11 +26,11 @@ const NO_FRAME = -1;
 
 export class Tree {
   /**
-   * @param {import("./profile.js").Profile} profile
    * @param {import("./profile.js").Choice} choice
    * @param {Shape} shape
    */
-  constructor(profile, choice, shape) {
+  constructor(choice, shape) {
+    const { profile } = choice;
     this.profile = profile;
     this.shape = shape;
     this.rows = choice.rows.slice();
@@ -66,7 +66,8 @@ export class Tree {
   }
 
   /**
-   * The node at `depth` that holds `row`, or the deepest one above it that does.
+   * The node at `depth` on the path of `row`, or the deepest one above it. The row need not be one
+   * of the tree's, so a zoom outlasts a change of the time range.
    * @param {number} row
    * @param {number} depth
    */
@@ -74,8 +75,11 @@ export class Tree {
     let node = this.root;
     while (node.depth < depth) {
       const children = this.childrenOf(node);
-      const at = this.rows.indexOf(row, node.from);
-      const next = children.find((child) => child.from <= at && at < child.to);
+      const at = this.profile.chart ? this.rows.indexOf(row, node.from) : -1;
+      const frame = this.profile.stacks.items[this.itemOf(row, node.depth + 1)];
+      const next = children.find((child) =>
+        this.profile.chart ? child.from <= at && at < child.to : child.frame === frame,
+      );
       if (!next?.width) break;
       node = next;
     }

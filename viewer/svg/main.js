@@ -2,6 +2,7 @@
 import { fitLabel } from "../common/label.js";
 import { percent } from "../common/percent.js";
 import { deepestMatches, matchNames } from "../common/search.js";
+import { ShortNames } from "../common/short_names.js";
 import { decodeStacks } from "../common/stacks.js";
 
 /**
@@ -19,7 +20,9 @@ import { decodeStacks } from "../common/stacks.js";
 
 const XHTML = "http://www.w3.org/1999/xhtml";
 const SVG = "http://www.w3.org/2000/svg";
-const TOOLBAR = { y: 8, height: 32 };
+const BAR_HEIGHT = 36;
+const CAPTION_COLUMN = 7.3;
+const TOOLTIP_COLUMNS = 160;
 const ROUNDING = 1e-6;
 
 /** @param {string} id */
@@ -31,6 +34,7 @@ function readBox(group) {
   return {
     group,
     title,
+    caption: title.textContent ?? "",
     rect,
     text,
     name: Number(group.getAttribute("data-name")),
@@ -108,6 +112,44 @@ function boxAt(event) {
   return boxes.get(/** @type {Element} */ (event.target).parentElement) ?? null;
 }
 
+/**
+ * The name gives way, and the figures never do. The caption stays, for its name to be copied.
+ * @param {Box | null} box
+ */
+function describe(box) {
+  if (!box) return;
+  described = data.names[box.name];
+  const figures = box.caption.slice(described.length).replace("\u200e", "");
+  box.title.textContent = `${shortNames.fit(described, TOOLTIP_COLUMNS)}\u200e${figures}`;
+  const shownName = html("bdi", { title: described });
+  details.replaceChildren(shownName, html("span", { textContent: figures }));
+  copy.hidden = false;
+  shownName.textContent = shortNames.fit(described, shownName.clientWidth / CAPTION_COLUMN);
+}
+
+function copyName() {
+  if (described) navigator.clipboard?.writeText(described);
+}
+
+/** @param {Element} content */
+function addBar(content) {
+  const bar = document.createElementNS(SVG, "foreignObject");
+  bar.setAttribute("height", String(BAR_HEIGHT));
+  bar.append(content);
+  picture.append(bar);
+  return bar;
+}
+
+// The bars have room of their own above and below the picture, and stay in the window.
+function placeBars() {
+  const width = Math.min(size.width, innerWidth);
+  const bottom = Math.min(scrollY + innerHeight, size.height + 2 * BAR_HEIGHT);
+  [scrollY - BAR_HEIGHT, bottom - 2 * BAR_HEIGHT].forEach((y, index) => {
+    for (const [name, value] of Object.entries({ x: scrollX, y, width }))
+      bars[index].setAttribute(name, String(value));
+  });
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const asksForSearch =
@@ -120,6 +162,8 @@ function onKey(event) {
     search();
   } else if (event.key === "Escape") {
     zoom(null);
+  } else if (event.key === "c" && event.target !== input && !event.ctrlKey && !event.metaKey) {
+    copyName();
   }
 }
 
@@ -127,6 +171,8 @@ function onKey(event) {
 const data = JSON.parse(byId("data").textContent ?? "");
 /** @type {import("../common/stacks.js").Stacks | undefined} */
 let stacks;
+const shortNames = new ShortNames(data.names);
+let described = "";
 const frames = byId("frames");
 /** @type {Map<Element | null, Box>} */
 const boxes = new Map(Array.from(frames.children, (group) => [group, readBox(group)]));
@@ -136,18 +182,28 @@ const reset = html("button", { id: "reset", textContent: "Reset zoom", hidden: t
 const input = html("input", { id: "search", value: "", placeholder: "Search with a regex" });
 const controls = html("div", { id: "controls" });
 controls.append(matched, reset, input);
-const toolbar = document.createElementNS(SVG, "foreignObject");
-const toolbarBox = { x: data.sizes.left, width: data.sizes.width, ...TOOLBAR };
-for (const [name, value] of Object.entries(toolbarBox)) toolbar.setAttribute(name, String(value));
-toolbar.append(controls);
-frames.after(toolbar);
+const details = html("div", { id: "details" });
+const copy = html("button", { id: "copy", textContent: "Copy name (c)", hidden: true });
+const footer = html("div", { id: "footer" });
+footer.append(details, copy);
+
+const picture = /** @type {SVGSVGElement} */ (/** @type {SVGElement} */ (frames).ownerSVGElement);
+const size = { width: picture.width.baseVal.value, height: picture.height.baseVal.value };
+picture.setAttribute("height", String(size.height + 2 * BAR_HEIGHT));
+picture.setAttribute("viewBox", `0 ${-BAR_HEIGHT} ${size.width} ${size.height + 2 * BAR_HEIGHT}`);
+const bars = [addBar(controls), addBar(footer)];
 
 frames.classList.add("live");
 frames.addEventListener("click", (event) => zoom(boxAt(event)));
-frames.addEventListener("mouseover", (event) => {
-  byId("details").textContent = boxAt(event)?.title.textContent ?? "";
-});
-frames.addEventListener("mouseout", () => byId("details").replaceChildren());
+frames.addEventListener("mouseover", (event) => describe(boxAt(event)));
+copy.addEventListener("click", copyName);
 reset.addEventListener("click", () => zoom(null));
 input.addEventListener("input", search);
 addEventListener("keydown", onKey);
+addEventListener("scroll", placeBars);
+addEventListener("resize", placeBars);
+// A deep graph is mostly thin spires at its far end, so begin at its root.
+const root = frames.querySelector('[data-depth="0"]');
+if (root && root.getBoundingClientRect().bottom > innerHeight)
+  scrollTo(0, size.height + 2 * BAR_HEIGHT);
+placeBars();

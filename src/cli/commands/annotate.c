@@ -117,9 +117,6 @@ static struct tsym_error *run(struct tsym_cli *cli)
 		TSYM_TRY(annotate(&output->buffer, loader, &plan, &files, *event));
 	TSYM_TRY(tsym_cli_warn_of_sources(cli, &files));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
-	if (files.list.count == 0)
-		tsym_report(&cli->reporter, TSYM_WARNING,
-			    "no frame has a line: build with -g, or supply the debug files");
 	tsym_cli_warn_of_health(cli, loader->profile);
 	return NULL;
 }

@@ -14,6 +14,15 @@ struct relay {
 	struct tsym_sink sink;
 };
 
+static void note_start(struct tsym_loader *loader, uint64_t time)
+{
+	struct tsym_profile *profile = loader->profile;
+	loader->state->start_time = time;
+	if (time != TSYM_NO_TIME &&
+	    (profile->start_time == TSYM_NO_TIME || time < profile->start_time))
+		profile->start_time = time;
+}
+
 static struct tsym_error *relay_record(void *context, const struct tsym_record *record)
 {
 	const struct relay *relay = context;
@@ -22,7 +31,7 @@ static struct tsym_error *relay_record(void *context, const struct tsym_record *
 	if (TSYM_LIKELY(record->type == TSYM_RECORD_SAMPLE)) {
 		loader->profile->recorded_samples += record->sample.count;
 		if (loader->state->start_time == TSYM_NO_TIME)
-			loader->state->start_time = record->time;
+			note_start(loader, record->time);
 	} else if (record->type == TSYM_RECORD_LOSS) {
 		loader->profile->loss.samples += record->loss.samples;
 		loader->profile->loss.throttles += record->loss.throttles;

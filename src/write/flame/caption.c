@@ -32,7 +32,7 @@ static void put_count(struct tsym_buffer *out, const char *separator,
 
 // "25 → 60 samples, +35, +140.0%".
 static void put_change(struct tsym_buffer *out, const struct tsym_graph *graph,
-		       const struct tsym_event *event, const uint64_t *weights)
+		       const struct tsym_event *event, const uint64_t *weights, bool is_one_sided)
 {
 	double before = (double)weights[TSYM_BEFORE] * graph->sides[TSYM_BEFORE].scale;
 	double after = (double)weights[TSYM_AFTER];
@@ -44,9 +44,9 @@ static void put_change(struct tsym_buffer *out, const struct tsym_graph *graph,
 
 	tsym_put_text(out, after > before ? ", +" : ", ");
 	tsym_put_quantity(out, tsym_event_value(event, after - before), event->unit);
-	if (before == 0 || after == 0)
+	if (is_one_sided)
 		tsym_put_text(out, before == 0 ? ", new" : ", gone");
-	else
+	else if (before != 0)
 		tsym_put_format(out, ", %+.1f%%", 100 * (after - before) / before);
 }
 
@@ -78,24 +78,24 @@ static void put_circumstances(struct tsym_buffer *out, const struct tsym_graph *
 		return;
 
 	tsym_put_text(out, "; starts at ");
-	tsym_put_quantity(out, (double)box->first_row->time, "nanoseconds");
+	tsym_put_moment(out, tsym_graph_time(graph, box->first_row->time));
 	int32_t tid =
 		tsym_profile_thread(graph->sides[0].view->profile, box->first_row->thread)->tid;
 	if (tid != TSYM_NO_PID)
 		tsym_put_format(out, " on thread %d", tid);
 }
 
-void tsym_put_box_caption(struct tsym_buffer *out, const struct tsym_graph *graph,
+void tsym_put_box_figures(struct tsym_buffer *out, const struct tsym_graph *graph,
 			  const struct tsym_box *box)
 {
-	tsym_put_span(out, tsym_box_name(graph, box));
 	tsym_put_text(out, " (");
 	if (!tsym_graph_compares(graph)) {
 		put_costs(out, box);
 	} else {
-		put_change(out, graph, box->panel->event, box->total);
+		bool is_one_sided = tsym_graph_is_one_sided(graph, box->frame);
+		put_change(out, graph, box->panel->event, box->total, is_one_sided);
 		tsym_put_text(out, "; self ");
-		put_change(out, graph, box->panel->event, box->self);
+		put_change(out, graph, box->panel->event, box->self, is_one_sided);
 	}
 	if (box->frame != TSYM_NO_ID)
 		put_circumstances(out, graph, box);
@@ -108,7 +108,7 @@ static void put_panel_caption(struct tsym_buffer *out, const struct tsym_graph *
 	if (strcmp(panel->event->name, panel->event->unit) != 0)
 		tsym_put_format(out, "%s" SEPARATOR, panel->event->name);
 	if (tsym_graph_compares(graph)) {
-		put_change(out, graph, panel->event, panel->totals);
+		put_change(out, graph, panel->event, panel->totals, false);
 		tsym_put_text(out, SEPARATOR "width is before plus after");
 	} else {
 		put_weight(out, panel->event, (double)panel->totals[0]);

@@ -16,15 +16,23 @@ static struct tsym_error *write_graph(struct tsym_buffer *out, struct tsym_graph
 	return tsym_write_html(out, graph);
 }
 
+static bool has_threads(const struct tsym_profile *profile)
+{
+	const struct tsym_thread *first =
+		tsym_profile_thread(profile, profile->rows.items->key.thread);
+	return first->tid != TSYM_NO_PID || first->name != TSYM_EMPTY_STRING;
+}
+
 static const char *describe_order(const struct tsym_graph_plan *plan,
 				  const struct tsym_profile *profile)
 {
 	if (plan->chart && profile->first_time == TSYM_NO_TIME)
 		return "in the order of the input, which has no times";
 	if (plan->chart)
-		return "each thread in time order";
+		return has_threads(profile) ? "each thread in time order"
+					    : "all samples in time order";
 	if (plan->inverted && plan->format == TSYM_GRAPH_SVG)
-		return "inverted: callers are below what they call";
+		return "inverted: width is the top frame's self cost, and callers are below";
 	return "";
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/diff.h"
+#include "analyze/source_files.h"
 #include "base/buffer.h"
 #include "base/pool.h"
 
@@ -16,7 +17,8 @@ struct tsym_graph_plan {
 	bool icicle;	   // the root is at the top
 	bool inverted;	   // stacks merge from their innermost frames; the root is at the top
 	bool chart;	   // samples stay in time order; the profile must have kept its timeline
-	struct tsym_pool *pool; // may be NULL
+	struct tsym_pool *pool;			 // may be NULL
+	const struct tsym_source_files *sources; // of the view, to put into a page; or NULL
 
 	// Only for SVG. Frames below either minimum are left out, and still count in their callers.
 	unsigned width;	  // pixels

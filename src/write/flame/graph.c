@@ -44,6 +44,47 @@ static struct tsym_error *make_names_printable(struct tsym_graph *graph)
 	return NULL;
 }
 
+static bool is_lone_thread(const struct candidate *all, size_t count, size_t index)
+{
+	return all[index].frame.kind == TSYM_VIEW_THREAD &&
+	       (index == 0 || compare_candidates(&all[index - 1], &all[index]) != 0) &&
+	       (index + 1 == count || compare_candidates(&all[index], &all[index + 1]) != 0);
+}
+
+// Threads are named after their program. If each side has names that the other lacks, those get
+// one frame, or all that they run would be new or gone. The candidates are sorted, and stay so.
+static struct tsym_error *join_renamed_threads(struct tsym_graph *graph, struct candidate *all,
+					       size_t count)
+{
+	TSYM_SCOPED_VECTOR(struct tsym_graph_frame *) lone = { 0 };
+	struct tsym_span names[TSYM_MOST_SIDES] = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		if (!is_lone_thread(all, count, i))
+			continue;
+		names[all[i].frame.sides >> 1] = all[i].frame.name;
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&lone, &all[i].frame));
+	}
+	if (!names[TSYM_BEFORE].size || !names[TSYM_AFTER].size)
+		return NULL;
+
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	if (lone.count == TSYM_MOST_SIDES)
+		tsym_put_format(&text, "%.*s → %.*s", TSYM_SPAN_ARGS(names[TSYM_BEFORE]),
+				TSYM_SPAN_ARGS(names[TSYM_AFTER]));
+	else
+		tsym_put_text(&text, "[threads whose names differ]");
+	TSYM_TRY(tsym_buffer_check(&text));
+	struct tsym_span name = { tsym_arena_copy(&graph->arena, tsym_buffer_span(&text)),
+				  text.size };
+	TSYM_TRY_ALLOC(name.data);
+	TSYM_FOR_EACH (frame, &lone) {
+		(*frame)->name = name;
+		(*frame)->is_noise = graph->diff && tsym_is_noise(graph->diff->whole);
+	}
+	qsort(all, count, sizeof(*all), compare_candidates);
+	return NULL;
+}
+
 static struct tsym_error *merge_frames(struct tsym_graph *graph)
 {
 	TSYM_SCOPED_VECTOR(struct candidate) candidates = { 0 };
@@ -54,8 +95,9 @@ static struct tsym_error *merge_frames(struct tsym_graph *graph)
 			const struct tsym_view_frame *frame = &side->view->frames.items[i];
 			struct candidate candidate = {
 				{ tsym_view_label(side->view, frame->label), frame->kind,
-				  graph->diff && tsym_diff_frame_is_noise(graph->diff, side->view,
-									  frame) },
+				  graph->diff &&
+					  tsym_diff_frame_is_noise(graph->diff, side->view, frame),
+				  1U << index },
 				&side->frame_of.items[i],
 			};
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&candidates, candidate));
@@ -63,9 +105,12 @@ static struct tsym_error *merge_frames(struct tsym_graph *graph)
 	}
 
 	TSYM_VECTOR_SORT(&candidates, compare_candidates);
+	if (tsym_graph_compares(graph))
+		TSYM_TRY(join_renamed_threads(graph, candidates.items, candidates.count));
 	TSYM_FOR_EACH (candidate, &candidates) {
 		if (!merges_with_last(graph, candidate->frame))
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&graph->frames, candidate->frame));
+		graph->frames.items[graph->frames.count - 1].sides |= candidate->frame.sides;
 		*candidate->merged = (uint32_t)graph->frames.count - 1;
 	}
 	return make_names_printable(graph);
@@ -127,7 +172,7 @@ static struct tsym_graph_row row_of(const struct tsym_graph_side *side, uint32_t
 {
 	const struct tsym_row *source = &side->view->profile->rows.items[id];
 	return (struct tsym_graph_row){ side->stack_of.items[side->view->stack_of_row.items[id]],
-					source->key.thread, source->weight, source->count };
+					source->key.thread, source->weight, source->count, id };
 }
 
 static struct tsym_error *add_rows_by_stack(struct tsym_graph *graph)
@@ -161,8 +206,7 @@ static struct tsym_error *add_rows_by_time(struct tsym_graph *graph)
 		struct tsym_graph_row row = row_of(side, moment->row);
 		row.weight = moment->weight;
 		row.count = moment->count;
-		if (moment->time > profile->first_time)
-			row.time = moment->time - profile->first_time;
+		row.time = moment->time;
 		graph->rows.items[graph->rows.count++] = row;
 	}
 	graph->has_times = profile->first_time != TSYM_NO_TIME;

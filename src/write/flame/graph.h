@@ -31,7 +31,8 @@ struct tsym_graph_panel {
 struct tsym_graph_frame {
 	struct tsym_span name; // printable
 	enum tsym_view_kind kind;
-	bool is_noise; // in a comparison
+	bool is_noise;	// in a comparison
+	unsigned sides; // a bit for each that has it
 };
 
 struct tsym_graph_stack {
@@ -46,7 +47,8 @@ struct tsym_graph_row {
 	uint32_t stack;
 	uint32_t thread; // in its side's profile
 	uint64_t weight, count;
-	uint64_t time; // in a chart: nanoseconds since the first sample
+	uint32_t source; // the profile's row
+	uint64_t time;	 // in a chart; may be TSYM_NO_TIME
 };
 
 struct tsym_graph {
@@ -81,6 +83,20 @@ static inline bool tsym_graph_compares(const struct tsym_graph *graph)
 static inline double tsym_graph_width(const struct tsym_graph *graph, const uint64_t *weights)
 {
 	return (double)weights[0] * graph->sides[0].scale + (double)weights[1];
+}
+
+// Nanoseconds since the recording's first sample, whatever part of it was chosen.
+static inline int64_t tsym_graph_time(const struct tsym_graph *graph, uint64_t time)
+{
+	return time == TSYM_NO_TIME ? 0
+				    : (int64_t)(time - graph->sides[0].view->profile->start_time);
+}
+
+// Whether only one side of a comparison has this frame, on any stack.
+static inline bool tsym_graph_is_one_sided(const struct tsym_graph *graph, uint32_t frame)
+{
+	return tsym_graph_compares(graph) && frame != TSYM_NO_ID &&
+	       __builtin_popcount(graph->frames.items[frame].sides) == 1;
 }
 
 // The graph's frame at `depth`, from the root.

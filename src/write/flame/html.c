@@ -2,9 +2,11 @@
 #include "write/flame/html.h"
 
 #include "write/flame/assets.h"
+#include "write/flame/excerpts.h"
 #include "write/flame/label.h"
 #include "write/flame/palette.h"
 #include "write/flame/stack_code.h"
+#include "write/flame/time_code.h"
 
 // The browser itself keeps the page off the network.
 static const char page_head[] =
@@ -101,6 +103,11 @@ static struct tsym_error *put_threads(struct tsym_json *json, const struct tsym_
 		const struct tsym_thread *thread = tsym_profile_thread(profile, row->thread);
 		struct tsym_span name = tsym_profile_string(profile, thread->name);
 		bool by_name = tsym_graph_compares(graph);
+		if (by_name && name.size) // as its frame has it, which may stand for several
+			name = graph->frames
+				       .items[tsym_graph_frame_at(
+					       graph, &graph->stacks.items[row->stack], 0)]
+				       .name;
 		uint32_t next = tsym_intern_count(&seen);
 		TSYM_TRY_ALLOC(tsym_intern_add(&seen, by_name ? name : TSYM_BYTES_OF(row->thread),
 					       &thread_of_row[i]));
@@ -108,6 +115,7 @@ static struct tsym_error *put_threads(struct tsym_json *json, const struct tsym_
 			continue;
 		tsym_json_begin_object(json, NULL);
 		tsym_json_span(json, "name", name);
+		tsym_json_int(json, "pid", by_name ? TSYM_NO_PID : thread->pid);
 		tsym_json_int(json, "tid", by_name ? TSYM_NO_PID : thread->tid);
 		tsym_json_end_object(json);
 	}
@@ -123,6 +131,8 @@ static void put_frames(struct tsym_json *json, const struct tsym_graph *graph)
 		tsym_json_span(json, "name", frame->name);
 		tsym_json_string(json, "kind", tsym_view_kind_key(frame->kind));
 		put_colour(json, tsym_fill_of_frame(frame));
+		if (tsym_graph_is_one_sided(graph, (uint32_t)(frame - graph->frames.items)))
+			tsym_json_bool(json, "isOneSided", true);
 		if (frame->is_noise)
 			tsym_json_bool(json, "noise", true);
 		tsym_json_end_object(json);
@@ -131,7 +141,8 @@ static void put_frames(struct tsym_json *json, const struct tsym_graph *graph)
 }
 
 static struct tsym_error *put_place(struct tsym_json *json, const struct tsym_graph_side *side,
-				    size_t id, struct tsym_intern *texts)
+				    size_t id, const struct tsym_source_files *sources,
+				    struct tsym_intern *texts)
 {
 	const struct tsym_profile *profile = side->view->profile;
 	const struct tsym_view_frame *frame = &side->view->frames.items[id];
@@ -145,6 +156,8 @@ static struct tsym_error *put_place(struct tsym_json *json, const struct tsym_gr
 	tsym_json_uint(json, NULL, module);
 	tsym_json_uint(json, NULL, file);
 	tsym_json_uint(json, NULL, frame->line);
+	if (sources && sources->file_of_frame.items[id] != TSYM_NO_ID)
+		tsym_json_uint(json, NULL, sources->file_of_frame.items[id]);
 	tsym_json_end_array(json);
 	return NULL;
 }
@@ -155,7 +168,8 @@ static struct tsym_error *put_places(struct tsym_json *json, const struct tsym_g
 	tsym_json_begin_array(json, "places");
 	for (size_t side = 0; side < graph->side_count; side++) {
 		for (size_t id = 0; id < graph->sides[side].view->frames.count; id++)
-			TSYM_TRY(put_place(json, &graph->sides[side], id, &texts));
+			TSYM_TRY(put_place(json, &graph->sides[side], id, graph->plan->sources,
+					   &texts));
 	}
 	tsym_json_end_array(json);
 
@@ -166,12 +180,32 @@ static struct tsym_error *put_places(struct tsym_json *json, const struct tsym_g
 	return NULL;
 }
 
+static bool is_wait(const struct tsym_profile *profile, uint32_t row)
+{
+	struct tsym_stack stack = tsym_profile_stack(profile, profile->rows.items[row].key.stack);
+	return stack.count &&
+	       profile->locations.items[stack.locations[0]].flags & TSYM_LOCATION_WAITING;
+}
+
+static bool has_waits(const struct tsym_graph *graph)
+{
+	const struct tsym_profile *profile = graph->sides[0].view->profile;
+	for (uint32_t row = 0; !tsym_graph_compares(graph) && row < profile->rows.count; row++) {
+		if (is_wait(profile, row))
+			return true;
+	}
+	return false;
+}
+
+#define PUT_CELL(json, value)                                                                      \
+	_Generic(value, int64_t : tsym_json_int, default : tsym_json_uint)(json, NULL, value)
+
 // An array with `value` for each `row`.
 #define PUT_COLUMN(json, key, graph, value)                                                        \
 	do {                                                                                       \
 		tsym_json_begin_array(json, key);                                                  \
 		TSYM_FOR_EACH (row, &(graph)->rows)                                                \
-			tsym_json_uint(json, NULL, value);                                         \
+			PUT_CELL(json, value);                                                     \
 		tsym_json_end_array(json);                                                         \
 	} while (0)
 
@@ -191,7 +225,10 @@ static struct tsym_error *put_rows(struct tsym_json *json, const struct tsym_gra
 	if (tsym_graph_compares(graph))
 		PUT_COLUMN(json, "before", graph, stacks[row->stack].side == TSYM_BEFORE);
 	if (graph->has_times)
-		PUT_COLUMN(json, "time", graph, row->time);
+		PUT_COLUMN(json, "time", graph, tsym_graph_time(graph, row->time));
+	if (has_waits(graph))
+		PUT_COLUMN(json, "waits", graph,
+			   is_wait(graph->sides[0].view->profile, row->source));
 	tsym_json_end_object(json);
 	return NULL;
 }
@@ -209,6 +246,9 @@ static struct tsym_error *put_data(struct tsym_buffer *out, const struct tsym_gr
 	TSYM_TRY(put_places(&json, graph));
 	tsym_json_place_stacks(&json, "stacks", graph);
 	TSYM_TRY(put_rows(&json, graph));
+	TSYM_TRY(tsym_json_timeline(&json, "timeline", graph));
+	if (graph->plan->sources)
+		TSYM_TRY(tsym_json_excerpts(&json, "sources", graph->plan->sources));
 	tsym_json_end_object(&json);
 	return NULL;
 }

@@ -45,6 +45,25 @@ void tsym_put_markup_text(struct tsym_buffer *out, struct tsym_span text)
 	tsym_put_printable(out, text);
 }
 
+static bool is_right_to_left(uint32_t c)
+{
+	return (c >= 0x590 && c <= 0x8ff) || (c >= 0xfb1d && c <= 0xfdff) ||
+	       (c >= 0xfe70 && c <= 0xfefc) || (c >= 0x10800 && c <= 0x10fff) ||
+	       (c >= 0x1e800 && c <= 0x1efff);
+}
+
+void tsym_put_end_of_direction(struct tsym_buffer *out, struct tsym_span name)
+{
+	while (name.size) {
+		if ((uint8_t)*name.data < 0x80) {
+			name = tsym_span_skip(name, 1);
+		} else if (is_right_to_left(tsym_take_utf8(&name))) {
+			tsym_put_text(out, "&#x200e;");
+			return;
+		}
+	}
+}
+
 static struct tsym_span head(struct tsym_span text, size_t columns)
 {
 	struct tsym_span rest = text;

@@ -53,12 +53,12 @@ struct tsym_fill tsym_fill_of_frame(const struct tsym_graph_frame *frame)
 	return shade_of(frame->kind, tsym_hash_bytes(frame->name) % SHADES);
 }
 
-struct tsym_fill tsym_fill_of_change(double before, double after)
+struct tsym_fill tsym_fill_of_change(double before, double after, bool is_one_sided)
 {
 	if (after == 0)
-		return changes.items[0].fill;
+		return changes.items[is_one_sided ? 0 : 1].fill;
 	if (before == 0)
-		return changes.items[changes.count - 1].fill;
+		return changes.items[changes.count - (is_one_sided ? 1 : 2)].fill;
 	size_t passed = 0;
 	while (passed < TSYM_CHANGE_BOUNDS && after / before > tsym_change_bounds[passed])
 		passed++;

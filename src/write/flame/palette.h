@@ -26,6 +26,7 @@ extern const double tsym_change_bounds[TSYM_CHANGE_BOUNDS];
 
 // The kind gives the hue and the name the shade, so a function looks the same in every graph.
 struct tsym_fill tsym_fill_of_frame(const struct tsym_graph_frame *frame);
-struct tsym_fill tsym_fill_of_change(double before, double after);
+// Only a function that one side lacks altogether is new or gone.
+struct tsym_fill tsym_fill_of_change(double before, double after, bool is_one_sided);
 // The kinds that the graph has. For a comparison: gone, each step of change, and new.
 struct tsym_legend tsym_legend_of(const struct tsym_graph *graph);

@@ -1,14 +1,21 @@
 #include "write/flame/stack_code.h"
 
 #define BASE 26
-#define MOST_DIGITS 8 // of a number below 2^33
+#define MOST_DIGITS 14
 
-static char *put_number(char *end, size_t number)
+static char *put_number(char *end, uint64_t number)
 {
 	for (; number >= BASE; number /= BASE)
 		*end++ = (char)('A' + number % BASE);
 	*end++ = (char)('a' + number);
 	return end;
+}
+
+void tsym_put_coded_number(struct tsym_buffer *out, uint64_t number)
+{
+	char *end = tsym_buffer_reserve(out, MOST_DIGITS);
+	if (end)
+		out->size = (size_t)(put_number(end, number) - out->data);
 }
 
 // Returns where the frames after the first `shared` go, or NULL.

@@ -6,6 +6,8 @@
 #include "codec/json.h"
 #include "write/flame/graph.h"
 
+void tsym_put_coded_number(struct tsym_buffer *out, uint64_t number);
+
 // The items are the graph's frames.
 void tsym_json_frame_stacks(struct tsym_json *json, const char *key,
 			    const struct tsym_graph *graph);

@@ -108,11 +108,11 @@ static struct tsym_fill fill_of_box(const struct tsym_graph *graph, const struct
 	static const struct tsym_graph_frame root = { .kind = TSYM_VIEW_EVENT };
 	if (graph->diff && (box->depth ? graph->frames.items[box->frame].is_noise
 				       : tsym_is_noise(graph->diff->whole)))
-		return tsym_fill_of_change(1, 1);
+		return tsym_fill_of_change(1, 1, false);
 	if (tsym_graph_compares(graph))
-		return tsym_fill_of_change((double)box->total[TSYM_BEFORE] *
-						   graph->sides[TSYM_BEFORE].scale,
-					   (double)box->total[TSYM_AFTER]);
+		return tsym_fill_of_change(
+			(double)box->total[TSYM_BEFORE] * graph->sides[TSYM_BEFORE].scale,
+			(double)box->total[TSYM_AFTER], tsym_graph_is_one_sided(graph, box->frame));
 	return tsym_fill_of_frame(box->depth ? &graph->frames.items[box->frame] : &root);
 }
 
@@ -130,7 +130,9 @@ static void open_group(struct picture *picture, const struct tsym_box *box)
 	put_attribute(out, "data-name", box->depth ? box->frame : root_name, 0);
 	put_attribute(out, "data-depth", box->depth, 0);
 	tsym_put_text(out, "><title>");
-	tsym_put_box_caption(&picture->text, graph, box);
+	tsym_put_markup_text(out, tsym_box_name(graph, box));
+	tsym_put_end_of_direction(out, tsym_box_name(graph, box));
+	tsym_put_box_figures(&picture->text, graph, box);
 	tsym_put_markup_text(out, take_text(picture));
 	tsym_put_text(out, "</title>");
 }
@@ -193,13 +195,11 @@ static struct tsym_error *put_frames(struct picture *picture)
 	return NULL;
 }
 
-// The script puts the caption of the frame under the pointer in the legend's place.
 static void put_legend(struct picture *picture)
 {
 	struct tsym_buffer *out = &picture->below;
 	picture->y += LINE_HEIGHT + SWATCH_SIZE / 2;
-	tsym_put_format(out, "<text id=\"details\" x=\"%d\" y=\"%zu\"/>\n<g id=\"legend\">\n",
-			MARGIN, picture->y);
+	tsym_put_text(out, "<g id=\"legend\">\n");
 	size_t x = MARGIN;
 	for (size_t i = 0; i < picture->legend.count; i++) {
 		const struct tsym_swatch *swatch = &picture->legend.items[i];
