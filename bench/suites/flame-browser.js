@@ -1,5 +1,6 @@
-// Usage: flame-browser.js CHROMIUM VIEWER.html STACKS.speedscope.json
-// Prints, for each of the two files, what each action costs until its result is on the screen.
+// Usage: flame-browser.js CHROMIUM flame VIEWER.html STACKS.speedscope.json
+//        flame-browser.js CHROMIUM timeline VIEWER.html
+// Prints, for each file, what each action costs until its result is on the screen.
 /* global document, requestAnimationFrame */
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
@@ -19,7 +20,7 @@ const SPEEDSCOPE = new URL(
   import.meta.url,
 );
 
-const [executablePath, viewerPath, speedscopePath] = process.argv.slice(2);
+const [executablePath, job, viewerPath, speedscopePath] = process.argv.slice(2);
 
 /** @type {Record<string, (page: Page) => Promise<unknown>>} */
 const viewer = {
@@ -31,6 +32,22 @@ const viewer = {
     );
     await page.mouse.click(VIEWER_FRAME.x, (box?.bottom ?? 0) - VIEWER_FRAME.y);
     if (!(await page.evaluate("location.hash.includes('zoom=')"))) throw new Error("no zoom");
+  },
+};
+
+/** @type {typeof viewer} */
+const timeline = {
+  open: viewer.open,
+  drag: async (page) => {
+    const box = await page.locator("#time-area").boundingBox();
+    if (!box) throw new Error("no timeline");
+    await page.mouse.move(box.x + 0.1 * box.width, box.y + 1);
+    await page.mouse.down();
+    await page.mouse.move(box.x + 0.9 * box.width, box.y + 1);
+  },
+  range: async (page) => {
+    await page.mouse.up();
+    if (!(await page.evaluate("location.hash.includes('range=')"))) throw new Error("no range");
   },
 };
 
@@ -83,9 +100,10 @@ async function runOnce(actions, best) {
   await browser.close();
 }
 
+const subjects = job === "timeline" ? [timeline] : [viewer, speedscope];
 /** @type {Record<string, Cost>[]} */
-const costs = [{}, {}];
-for (const [index, actions] of [viewer, speedscope].entries()) {
+const costs = subjects.map(() => ({}));
+for (const [index, actions] of subjects.entries()) {
   const end = performance.now() + ENOUGH_MS;
   for (let run = 0; run < MOST_RUNS && performance.now() < end; run++)
     await runOnce(actions, costs[index]);

@@ -5,7 +5,7 @@ import random
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 from harness import (ROOT, TRACESYM, WORK, Comparison, Cost, Unavailable, measure, need_tools,
                      workload)
@@ -33,13 +33,18 @@ def write_stacks(path: Path) -> None:
     path.write_text("".join(f"{stack} {count}\n" for stack, count in stacks.items()))
 
 
-def in_browser(viewer: Path, export: Path) -> Iterator[Comparison]:
+def in_chromium(job: str, *files: Path) -> list[dict[str, Any]]:
+    """For each file, the cost of each action."""
     need_tools("node", "npm", "chromium")
     if not (ROOT / "node_modules").is_dir():
         subprocess.run(["npm", "ci", "--ignore-scripts", "--silent"], cwd=ROOT, check=True)
     command = ["node", Path(__file__).with_name("flame-browser.js"),
-               str(shutil.which("chromium")), viewer, export]
-    ours, theirs = json.loads(subprocess.check_output(list(map(str, command))))
+               str(shutil.which("chromium")), job, *files]
+    return list(json.loads(subprocess.check_output(list(map(str, command)))))
+
+
+def in_browser(viewer: Path, export: Path) -> Iterator[Comparison]:
+    ours, theirs = in_chromium("flame", viewer, export)
     for action in ours:
         yield Comparison(f"Viewer, {STACKS:,} stacks: {action}", "speedscope",
                          Cost(**ours[action]), Cost(**theirs[action]), "wall")

@@ -378,7 +378,7 @@ def test_long_names_show_what_differs(browser, draw):
     text = "".join(f"main;{name} 1\n" for name in long_names)
     expected = ["‹Apple Less›", "‹Apple More›", "‹Pear Less›", "‹Pear More›"]
     with browser.open(draw(text)) as page:
-        assert names(page, "#functions")[:4] == [f"std::__sort<…>::run {end}" for end in expected]
+        assert names(page, "#functions")[:4] == [f"std::__sort<…>::run {e}" for e in expected]
         assert hover(page, 0.9, 2)["name"].endswith(expected[3])
     with browser.open(draw(text, "--width", 600, to="svg")) as page:
         page.hover("g[data-name='4']")
@@ -391,8 +391,8 @@ def test_long_names_show_what_differs(browser, draw):
 
 
 def test_a_deep_svg_opens_at_its_root_with_its_controls(browser, draw):
-    path = draw("main 999\nmain;" + "f;" * 200 + "leaf 1\n", "--title", "long " * 40, "--width", 600,
-                to="svg")
+    path = draw("main 999\nmain;" + "f;" * 200 + "leaf 1\n", "--title", "long " * 40,
+                "--width", 600, to="svg")
     with browser.open(path) as page:
         for selector in "#search", "#footer", "g[data-depth='0']":
             assert 0 <= box_of(page, selector)["top"] < box_of(page, selector)["bottom"] <= 800

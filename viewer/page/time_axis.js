@@ -6,6 +6,7 @@ import { parsePeriod, periodText } from "./samples.js";
 /** @typedef {import("./samples.js").Period} Period */
 
 const LABEL_PIXELS = 110;
+const FEWEST_LABELS = 3.5;
 const bounds = /** @type {HTMLInputElement[]} */ ([byId("range-from"), byId("range-to")]);
 
 /**
@@ -56,12 +57,13 @@ export function showRange(range, zoomed) {
  * @param {number} width
  */
 export function showAxis({ from, to }, width) {
-  const step = Math.max(roundStep(((to - from) * LABEL_PIXELS) / width), 1000);
+  const labelWidth = Math.min(LABEL_PIXELS, width / FEWEST_LABELS);
+  const step = Math.max(roundStep(((to - from) * labelWidth) / width), 1000);
   const labels = [];
   for (let time = Math.ceil(from / step) * step; time < to; time += step) {
     const label = create("span", {}, moment(time, step));
     label.style.left = `${(100 * (time - from)) / (to - from)}%`;
-    if (((to - time) / (to - from)) * width > LABEL_PIXELS / 2) labels.push(label);
+    if (((to - time) / (to - from)) * width > labelWidth / 2) labels.push(label);
   }
   byId("axis").replaceChildren(...labels);
 }
@@ -73,7 +75,7 @@ export function showAxis({ from, to }, width) {
 export function shadeAround({ from, to }, range) {
   const share = (/** @type {number} */ time) =>
     100 * Math.min(Math.max((time - from) / (to - from), 0), 1);
-  byId("range").hidden = !range;
+  byId("range").hidden = !range || (range.from <= from && range.to >= to);
   if (range)
     byId("range").style.cssText = `left:${share(range.from)}%;right:${100 - share(range.to)}%`;
 }

@@ -60,6 +60,7 @@ function place(box, x, width) {
 
 /** @param {Box | null} focus */
 function zoom(focus) {
+  zoomed = focus;
   const { left, width } = data.sizes;
   const shown = focus ?? { x: left, width, depth: 0 };
   const scale = width / shown.width;
@@ -142,6 +143,7 @@ function addBar(content) {
 
 // The bars have room of their own above and below the picture, and stay in the window.
 function placeBars() {
+  heading.style.visibility = scrollY > BAR_HEIGHT ? "visible" : "hidden";
   const width = Math.min(size.width, innerWidth);
   const bottom = Math.min(scrollY + innerHeight, size.height + 2 * BAR_HEIGHT);
   [scrollY - BAR_HEIGHT, bottom - 2 * BAR_HEIGHT].forEach((y, index) => {
@@ -173,6 +175,8 @@ const data = JSON.parse(byId("data").textContent ?? "");
 let stacks;
 const shortNames = new ShortNames(data.names);
 let described = "";
+/** @type {Box | null} */
+let zoomed = null;
 const frames = byId("frames");
 /** @type {Map<Element | null, Box>} */
 const boxes = new Map(Array.from(frames.children, (group) => [group, readBox(group)]));
@@ -181,7 +185,8 @@ const matched = html("output", { id: "matched" });
 const reset = html("button", { id: "reset", textContent: "Reset zoom", hidden: true });
 const input = html("input", { id: "search", value: "", placeholder: "Search with a regex" });
 const controls = html("div", { id: "controls" });
-controls.append(matched, reset, input);
+const heading = html("b", { id: "heading", textContent: byId("title").textContent });
+controls.append(heading, matched, reset, input);
 const details = html("div", { id: "details" });
 const copy = html("button", { id: "copy", textContent: "Copy name (c)", hidden: true });
 const footer = html("div", { id: "footer" });
@@ -196,6 +201,7 @@ const bars = [addBar(controls), addBar(footer)];
 frames.classList.add("live");
 frames.addEventListener("click", (event) => zoom(boxAt(event)));
 frames.addEventListener("mouseover", (event) => describe(boxAt(event)));
+frames.addEventListener("mouseleave", () => describe(zoomed));
 copy.addEventListener("click", copyName);
 reset.addEventListener("click", () => zoom(null));
 input.addEventListener("input", search);
