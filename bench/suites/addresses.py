@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Iterator, Optional
 
 from harness import TRACESYM, WORK, Comparison, Cost, Unavailable, measure, need_tools, workload
-from workloads import addresses
+from workloads import addresses, macho
 
 COUNT = 200_000
 LLVM = "llvm-addr2line-19"
+SYMBOLIZER = "llvm-symbolizer-19"
 GSYM = "llvm-gsymutil-19"
 CACHE = {"TRACESYM_CACHE_DIR": str(WORK / "symbol-cache")}
 
@@ -60,8 +61,19 @@ def compare(title: str, binary: Path, wall_target: int,
                          llvm(binary, one), "wall", 100, 0.5)
 
 
+def compare_dsym() -> Iterator[Comparison]:
+    dsym = macho.dsym()
+    questions = workload(f"addresses-dsym-{COUNT}.txt", lambda path: path.write_text(
+        "".join(f"{address:#x}\n" for address in macho.code_addresses(dsym, COUNT))))
+    yield Comparison(f"{COUNT:,} addresses in a dSYM", SYMBOLIZER,
+                     measure([TRACESYM, "compat", "atos", "-i", "-fullPath", "-o", dsym],
+                             questions),
+                     measure([SYMBOLIZER, "--obj", dsym], questions), "wall", 10, 0.5)
+
+
 def comparisons() -> Iterator[Comparison]:
-    need_tools(LLVM, GSYM)
+    need_tools(LLVM, GSYM, SYMBOLIZER)
+    yield from compare_dsym()
     for title, find, wall_target, cpu_target in BINARIES:
         try:
             yield from compare(title, find(), wall_target, cpu_target)

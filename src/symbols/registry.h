@@ -11,7 +11,8 @@ struct tsym_registry_config {
 	const char *sysroot;
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
-	const char *arch; // of a universal file that the user names
+	const char *arch;     // of a universal file that the user names
+	bool takes_any_slice; // in place of that choice: UUIDs will tell which is meant
 	const char *kallsyms;
 	const char *vmlinux;
 	const char *const *jit_maps; // each "FILE" or "PID=FILE"

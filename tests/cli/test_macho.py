@@ -75,8 +75,8 @@ def test_without_function_starts_a_stripped_file_names_no_more_than_is_sure(mac_
 @pytest.mark.parametrize("arch", ARCHES)
 def test_stubs_and_variables(mac_apps, arch):
     app = mac_apps[arch]
-    stub = re.search(r"(0x\w+) +\d+ _puts", tool("llvm-objdump-19", "-m", "--indirect-symbols",
-                                                app.path))[1]
+    imports = tool("llvm-objdump-19", "-m", "--indirect-symbols", app.path)
+    stub = re.search(r"(0x\w+) +\d+ _puts", imports)[1]
     assert frames(app.path, stub, linked(app.start("sink"))) == [
         [("DYLD-STUB$$puts", None)], [("sink", None)]]
 

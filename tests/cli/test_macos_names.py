@@ -188,3 +188,11 @@ def test_a_damaged_spindump(mac_apps):
     found, messages = fold_damaged(text[:text.index("(running on") - 30])
     assert sum(found.values()) == 10 and "ends inside its call graph" in messages
     assert "no thread's call tree" in refusal(text[:text.index("Process:")])
+
+
+@pytest.mark.parametrize("report", [usual_sample, spindump])
+def test_symbolize_writes_a_report_that_needs_no_dsym(mac_apps, releases, report):
+    text = report(mac_apps["arm64"])
+    named = run("symbolize", "--debug-dir", releases, stdin=text).stdout
+    assert f"app.cpp:{LINES['hidden']}" in named
+    assert fold(stdin=named) == fold("--no-inline", "--debug-dir", releases, stdin=text)

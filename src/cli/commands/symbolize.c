@@ -40,6 +40,7 @@ static struct tsym_error *open_target(struct tsym_cli *cli, struct tsym_target *
 {
 	struct tsym_loader_config config;
 	TSYM_TRY(tsym_cli_config(cli, &config));
+	config.context.files.takes_any_slice = true;
 	struct tsym_batch_config batch =
 		tsym_target_defaults(config.name_style, !config.no_inline,
 				     given.json ? tsym_put_json_string : tsym_put_printable);
@@ -103,8 +104,9 @@ const struct tsym_command tsym_command_symbolize = {
 		"frame. All other text passes unchanged, and a pipe is answered as it comes.\n"
 		"\n"
 		"It knows sanitizer reports, glibc's backtraces, LLVM's symbolizer markup, kernel\n"
-		"oopses, Android tombstones, systemd-coredump's entries, and bare addresses with\n"
-		"maps. Without a build ID, a binary is used only if the frames fit its code.\n",
+		"oopses, Android tombstones, systemd-coredump's entries, Apple's .crash and .ips\n"
+		"reports, and bare addresses with maps. Without a build ID, a binary is used only\n"
+		"if the frames fit its code.\n",
 	.examples = "./app 2>&1 | tracesym symbolize\n"
 		    "journalctl -f | tracesym symbolize --debuginfod\n"
 		    "dmesg | tracesym symbolize --vmlinux vmlinux\n"

@@ -3,6 +3,7 @@
 #include "model/kernel_path.h"
 #include "objfile/call_instruction.h"
 #include "pipeline/logs/trials.h"
+#include "read/logs/layout.h"
 
 #define FUNCTION_ALIGNMENT 16
 #define MOST_REPORTED_MODULES 1024
@@ -98,6 +99,12 @@ static bool stands_for(const struct given_file *given, const struct tsym_log_fra
 {
 	if (frame->build_id.size && tsym_build_id_matches(&frame->build_id, &given->file->build_id))
 		return true;
+	TSYM_FOR_EACH (slice, &given->file->slices) {
+		if (tsym_build_id_matches(&frame->build_id, &slice->build_id))
+			return true;
+	}
+	if (given->file->has_uuid) // its name says nothing, and another file may have the UUID
+		return false;
 	struct tsym_span own = tsym_span_basename(tsym_span_of(given->file->path));
 	return tsym_span_take_prefix(&own, tsym_span_basename(tsym_span_of(frame->path)).data) &&
 	       (!own.size || strchr(".-_", own.data[0]));
@@ -199,6 +206,7 @@ static struct tsym_error *describe(struct tsym_placer *placer, const struct tsym
 					   frame->address_kind,
 					   frame->path,
 					   frame->build_id,
+					   .has_uuid = frame->layout->has_uuids,
 					   .inode = frame->inode,
 					   .deleted = frame->is_deleted,
 					   .provenance = placer->provenance,
@@ -308,7 +316,8 @@ static struct tsym_error *step_back(struct tsym_placer *placer, struct tsym_modu
 	bool is_exact = placer->follows_signal;
 	uint64_t linked;
 	placer->follows_signal = false;
-	if (binary && binary->arch != TSYM_ARCH_OTHER && !address->symbol_size &&
+	if (binary && binary->arch != TSYM_ARCH_OTHER && !binary->has_uuid &&
+	    !address->symbol_size &&
 	    tsym_module_linked_address(module, tsym_module_spec(module)->address_kind,
 				       place->address, &linked) &&
 	    tsym_objfile_bytes_at(binary, linked - 1).size) {

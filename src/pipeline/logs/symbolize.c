@@ -1,5 +1,6 @@
 #include "pipeline/logs/symbolize.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "codec/json.h"
@@ -13,11 +14,13 @@ struct pass {
 	const struct tsym_log_passage *passage;
 	const struct tsym_log_place *places;
 	struct tsym_buffer name;
+	TSYM_VECTOR(struct tsym_log_call) calls;
 };
 
 static void pass_deinit(struct pass *pass)
 {
 	tsym_buffer_deinit(&pass->name);
+	TSYM_VECTOR_DEINIT(&pass->calls);
 }
 
 static struct tsym_error *module_at(const struct pass *pass, size_t index, struct tsym_module **ret)
@@ -112,7 +115,8 @@ static void put_frame(struct pass *pass, size_t index, uint32_t first, uint32_t 
 			tsym_put_text(&pass->name, " <- ");
 		put_call(&pass->name, tsym_batch_result(pass->job->batch, index), depth);
 	}
-	if (frame->is_aside && !frame->has_address && frame->function && frame->to > frame->from)
+	if (frame->is_aside && !frame->has_address && frame->function && frame->to > frame->from &&
+	    !frame->layout->rewrite)
 		put_logged_name(pass, &pass->name, frame->function, tsym_put_printable);
 	if (!pass->name.size)
 		return;
@@ -124,6 +128,38 @@ static void put_frame(struct pass *pass, size_t index, uint32_t first, uint32_t 
 		tsym_put_span(out, tsym_buffer_span(&pass->name));
 	}
 	*done = frame->to;
+}
+
+// Returns false if the layout leaves the frame to put_frame().
+static bool rewrite_frame(struct pass *pass, size_t index, uint32_t count, size_t *done)
+{
+	const struct tsym_log_frame *frame = &pass->passage->frames[index];
+	if (!frame->layout->rewrite || !count)
+		return false;
+	if (!TSYM_VECTOR_RESIZE(&pass->calls, count)) {
+		pass->name.failure = ENOMEM;
+		return false;
+	}
+	struct tsym_batch_result result = tsym_batch_result(pass->job->batch, index);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct tsym_named_frame *call = &result.frames[i];
+		pass->calls.items[i] = (struct tsym_log_call){ tsym_shown_span(call->function),
+							       tsym_shown_span(call->file),
+							       call->file ? call->line : 0 };
+	}
+	uint64_t step = frame->address.value - pass->places[index].address;
+	struct tsym_span text = pass->passage->text;
+	struct tsym_log_naming naming = {
+		pass->calls.items, count, result.answer->address - result.answer->start + step,
+		tsym_span_skip(tsym_span_head(text, frame->to), frame->from)
+	};
+	pass->name.size = 0;
+	if (!frame->layout->rewrite(&pass->name, frame, &naming))
+		return false;
+	tsym_put_span(pass->job->out, tsym_span_skip(tsym_span_head(text, frame->from), *done));
+	tsym_put_span(pass->job->out, tsym_buffer_span(&pass->name));
+	*done = frame->to;
+	return true;
 }
 
 static bool has_own_line(const struct tsym_log_passage *passage, size_t index)
@@ -142,6 +178,8 @@ static void write_text(struct pass *pass)
 	for (size_t i = 0; i < passage->frame_count; i++) {
 		const struct tsym_log_frame *frame = &passage->frames[i];
 		uint32_t calls = calls_at(pass, i), depth = 0;
+		if (rewrite_frame(pass, i, calls, &done))
+			continue;
 		for (; has_own_line(passage, i) && depth + 1 < calls; depth++) {
 			put_frame(pass, i, depth, depth + 1, &done);
 			struct tsym_span line = tsym_span_head(passage->text, frame->line_end);

@@ -28,6 +28,7 @@ struct tsym_log_frame {
 	uint64_t number;	     // as the log counts its frames
 	const char *function, *file; // as the log has them
 	uint32_t source_line;
+	uint8_t form; // the layout's own note on how it is printed
 
 	// From the scan.
 	const struct tsym_log_layout *layout;

@@ -137,6 +137,23 @@ struct tsym_error *tsym_log_add_frame(struct tsym_log *log, struct tsym_log_fram
 	return NULL;
 }
 
+struct tsym_error *tsym_log_add_held_frame(struct tsym_log *log, struct tsym_log_frame frame,
+					   struct tsym_span replaced)
+{
+	struct scanner *scanner = scanner_of(log);
+	frame.layout = scanner->parsing;
+	frame.line_start = frame.from = (size_t)(replaced.data - scanner->held.data);
+	frame.line_end = frame.to = frame.from + replaced.size;
+	number_frame(scanner, &frame);
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&log->frames, frame));
+	return NULL;
+}
+
+size_t tsym_log_held_size(const struct tsym_log *log)
+{
+	return scanner_of(log)->held.size;
+}
+
 static struct tsym_error *pass_on(const struct scanner *scanner, struct tsym_span text,
 				  size_t frame_count)
 {
@@ -167,6 +184,12 @@ static struct tsym_error *release(struct scanner *scanner, size_t count)
 
 static struct tsym_error *close_passage(struct scanner *scanner)
 {
+	TSYM_TRY(tsym_buffer_check(&scanner->held));
+	for (size_t i = 0; (scanner->parsing = tsym_log_layout_at(i)); i++) {
+		if (scanner->parsing->finish)
+			TSYM_TRY(scanner->parsing->finish(&scanner->log, scanner->states[i],
+							  tsym_buffer_span(&scanner->held)));
+	}
 	scanner->is_open = scanner->log.holds_passage = false;
 	return release(scanner, scanner->log.frames.count);
 }
@@ -205,8 +228,9 @@ static struct tsym_error *take_line(struct scanner *scanner, struct tsym_span li
 	struct tsym_span content = content_of(line);
 	log->line_number++;
 	scanner->line = line;
+	log->ends_passage = log->has_taken_line = false;
 	for (size_t i = 0; line.size <= LONGEST_PARSED_LINE && log->frames.count == before &&
-			   (scanner->parsing = tsym_log_layout_at(i));
+			   !log->has_taken_line && (scanner->parsing = tsym_log_layout_at(i));
 	     i++)
 		TSYM_TRY(scanner->parsing->parse(log, scanner->states[i], content));
 	scanner->is_open |= log->holds_passage;
@@ -218,7 +242,8 @@ static struct tsym_error *take_line(struct scanner *scanner, struct tsym_span li
 	tsym_put_span(&scanner->held, line);
 	bool is_over = !log->holds_passage &&
 		       log->line_number - scanner->last_busy_line > MOST_QUIET_LINES;
-	if (is_over || scanner->held.size > TSYM_LARGEST_PASSAGE || log->frames.count > MOST_FRAMES)
+	if (is_over || log->ends_passage || scanner->held.size > TSYM_LARGEST_PASSAGE ||
+	    log->frames.count > MOST_FRAMES)
 		return close_passage(scanner);
 	return NULL;
 }

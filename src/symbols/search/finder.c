@@ -82,8 +82,9 @@ struct tsym_error *tsym_finder_open_chosen(struct tsym_finder *finder, const cha
 					   struct tsym_objfile **ret)
 {
 	TSYM_TRY(open_slice(finder, path, 0, ret));
-	size_t slice;
-	TSYM_TRY(tsym_objfile_choose_slice(*ret, finder->config.arch, &slice));
+	size_t slice = 0;
+	if (!finder->config.takes_any_slice)
+		TSYM_TRY(tsym_objfile_choose_slice(*ret, finder->config.arch, &slice));
 	return slice ? open_slice(finder, path, slice, ret) : NULL;
 }
 

@@ -318,7 +318,7 @@ static void list_apple_file(struct tsym_places *places, bool wants_debug_file)
 		return;
 	if (wants_debug_file)
 		add_neighbouring_dsyms(places);
-	else
+	if (!wants_debug_file || places->search->spec->is_vouched) // the user may name a dSYM
 		add_traced(places, TSYM_ORIGIN_GUESS, true, "%s", path);
 }
 
