@@ -33,6 +33,7 @@ foreach name : [
   'addr2line',
   'atos',
   'find_runtime_symbols', 'find_runtime_symbols.py',
+  'llvm-symbolizer',
   'lwproctrace-dump', 'lwproctrace-dump.py',
   'parse-callstack', 'parse-callstack.py',
   'perf-read-image', 'perf-read-image.bash',

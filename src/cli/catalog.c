@@ -18,6 +18,7 @@ extern const struct tsym_command tsym_command_image;
 extern const struct tsym_command tsym_command_cache;
 
 extern const struct tsym_adapter tsym_adapter_addr2line;
+extern const struct tsym_adapter tsym_adapter_llvm_symbolizer;
 extern const struct tsym_adapter tsym_adapter_atos;
 extern const struct tsym_adapter tsym_adapter_prepare_symbol_info;
 extern const struct tsym_adapter tsym_adapter_find_runtime_symbols;
@@ -34,10 +35,15 @@ static const struct tsym_command *const commands[] = {
 };
 
 static const struct tsym_adapter *const adapters[] = {
-	&tsym_adapter_addr2line,	   &tsym_adapter_atos,
-	&tsym_adapter_prepare_symbol_info, &tsym_adapter_find_runtime_symbols,
-	&tsym_adapter_parse_callstack,	   &tsym_adapter_perf_read_image,
-	&tsym_adapter_lwproctrace_dump,	   &tsym_adapter_stackcollapse_sample,
+	&tsym_adapter_addr2line,
+	&tsym_adapter_llvm_symbolizer,
+	&tsym_adapter_atos,
+	&tsym_adapter_prepare_symbol_info,
+	&tsym_adapter_find_runtime_symbols,
+	&tsym_adapter_parse_callstack,
+	&tsym_adapter_perf_read_image,
+	&tsym_adapter_lwproctrace_dump,
+	&tsym_adapter_stackcollapse_sample,
 };
 
 const struct tsym_command *tsym_command_at(size_t index)

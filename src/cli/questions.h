@@ -9,6 +9,7 @@
 struct tsym_question {
 	uint64_t address;  // as it is echoed
 	int32_t pid;	   // TSYM_NO_PID unless the line names a process
+	uint32_t index;	   // the dialogue's own, for whatever else it keeps of the line
 	bool is_silent;	   // it gets no output
 	const char *fault; // why the line is bad, or NULL
 };

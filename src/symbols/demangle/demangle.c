@@ -231,14 +231,27 @@ static bool demangle_as_binutils(const char *mangled, enum tsym_name_style style
 		run(cplus_demangle_v3_callback, mangled, options, text));
 }
 
-static void put_binutils_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
+// It reads Rust's old scheme as C++, and so leaves its escapes and its hash.
+static bool demangle_as_llvm(const char *mangled, struct tsym_buffer *text)
+{
+	if (mangled[0] != '_' || strlen(mangled) > LONGEST_MANGLED_NAME)
+		return false;
+	if (mangled[1] == 'R')
+		return run(rust_demangle_callback, mangled, DMGL_ANSI | DMGL_PARAMS, text);
+	return (mangled[1] == 'Z' || mangled[1] == 'D') &&
+	       tsym_demangle_isolated(mangled[1] == 'Z' ? TSYM_DEMANGLER_LLVM : TSYM_DEMANGLER_D,
+				      mangled, text);
+}
+
+static void put_as_other_tool(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
 {
 	const char *start = name + strspn(name, ".$");
 	size_t size = strcspn(start, "@");
 	TSYM_AUTO_FREE char *mangled = strndup(start, size);
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
 
-	if (mangled && demangle_as_binutils(mangled, style, &text)) {
+	if (mangled && (style == TSYM_NAME_LLVM ? demangle_as_llvm(mangled, &text)
+						: demangle_as_binutils(mangled, style, &text))) {
 		tsym_put_span(out, tsym_span_between(name, start));
 		tsym_put_span(out, tsym_buffer_span(&text));
 		tsym_put_text(out, start + size);
@@ -252,7 +265,7 @@ static void put_binutils_name(struct tsym_buffer *out, const char *name, enum ts
 void tsym_put_function_name(struct tsym_buffer *out, const char *name, enum tsym_name_style style)
 {
 	if (style >= TSYM_NAME_BINUTILS_AUTO) {
-		put_binutils_name(out, name, style);
+		put_as_other_tool(out, name, style);
 		return;
 	}
 	struct tsym_span text = tsym_span_of(name);

@@ -12,6 +12,7 @@ enum tsym_name_style {
 	TSYM_NAME_BINUTILS_CXX,
 	TSYM_NAME_BINUTILS_RUST,
 	TSYM_NAME_BINUTILS_D,
+	TSYM_NAME_LLVM, // as llvm-symbolizer prints it
 };
 
 // Appends `name` in that style. It may be mangled (C++, Rust, D or OCaml), partly decoded Rust,
