@@ -140,7 +140,10 @@ def answering(status, delay=0):
 
 def test_a_file_over_the_size_limit_does_not_stop_the_others(missing_files, tmp_path):
     with answering(406) as (port, asked):
-        env = environment(port, tmp_path, DEBUGINFOD_MAXSIZE="1")
+        # With this limit, libdebuginfod 0.188 leaks a stream's buffer for each request.
+        (tmp_path / "leaks").write_text("leak:libdebuginfod.so\n")
+        env = environment(port, tmp_path, DEBUGINFOD_MAXSIZE="1",
+                          LSAN_OPTIONS=f"suppressions={tmp_path}/leaks:fast_unwind_on_malloc=0")
         warnings = Named(missing_files, "--debuginfod", env=env).warnings
     assert len({path.split("/")[2] for path in asked}) == 4
     assert "lib3.so, which is larger than DEBUGINFOD_MAXSIZE" in warnings

@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from support import TRACESYM, run, tool
+from support import SANITIZED, TRACESYM, run, tool
 from support.flame import read_boxes
 from support.profiles import json_lines, server
 
@@ -75,6 +75,7 @@ def share_of_failures(folder, slowdown):
     return sum(statuses) / TRIALS
 
 
+@pytest.mark.skipif(SANITIZED, reason="these rates are those of the plain build")
 @pytest.mark.parametrize("slowdown, least, most", [(1, 0, 0.05), (0.5, 0, 0.05), (1.5, 0.9, 1)])
 def test_the_gate_catches_a_slowdown_and_seldom_cries_wolf(tmp_path, slowdown, least, most):
     assert least <= share_of_failures(tmp_path, slowdown) <= most

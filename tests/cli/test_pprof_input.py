@@ -32,7 +32,7 @@ def test_public_files_have_the_costs_that_pprof_shows(name, milliseconds):
 def test_a_real_cpu_profile(go_profiles):
     costs = top_costs(go_profiles / "cpu")
     assert costs == go_top(go_profiles / "cpu")
-    assert costs["main.spin"][1] >= 10**8
+    assert costs["main.spin"][1] > sum(own for own, _ in costs.values()) / 2
 
 
 def test_a_real_heap_profile_has_four_events(go_profiles):
