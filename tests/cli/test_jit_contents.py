@@ -209,6 +209,15 @@ def test_a_name_in_hotspots_map_is_dropped_where_freed_code_ran(tmp_path):
     assert json.loads(report)["unverified"]
 
 
+@pytest.mark.parametrize("pace", [1, 1000], ids=["running", "starved"])
+def test_freed_code_disproves_its_neighbours_at_any_pace(tmp_path, pace):
+    write_map(tmp_path, f"{BASE + 0x8000:#018x} {0x100:#018x} void Late.run()\n")
+    data = started()
+    for step, offset in enumerate([*range(20), *range(0x8000, 0x8005)], 1):
+        data.sample(PID, user=[BASE + offset], period=1, time=START + step * pace * MS)
+    assert leaves(tmp_path, data) == {"[anon]": 25}
+
+
 def test_each_function_is_unwound_with_the_table_of_its_time(tmp_path):
     dump = JitDump(PID)
     for start, name, frame_size, time in [(0, "narrow", 8, 1), (0x100, "left", 0, 1),

@@ -9,7 +9,8 @@
 #define FREED_REACH 4096
 #define FREED_LINGER (150 * TSYM_MILLISECOND)
 // While at least this much of the code that begins to run is such code, it reached much farther.
-#define CHURN_SHARE 10 // one in this many
+#define CHURN_LEAVES 128 // the window again, counted in newly sampled addresses
+#define CHURN_SHARE 10	 // one in this many
 #define CHURN_LEAST 3
 #define CHURN_WINDOW (250 * TSYM_MILLISECOND)
 #define CHURN_REACH 65536
@@ -81,14 +82,32 @@ static struct tsym_error *gather(const struct tsym_name_request *request,
 	return NULL;
 }
 
-static bool is_churning(const struct evidence *evidence, uint64_t time)
+// How many leaves were first sampled before `time`.
+static size_t progress_at(const struct evidence *evidence, uint64_t time)
 {
-	const struct tsym_keyed *leaves = evidence->history.items;
-	size_t count = evidence->history.count - 1;
-	size_t first = TSYM_PARTITION_POINT(i, count, leaves[i].key + CHURN_WINDOW < time);
-	size_t end = TSYM_PARTITION_POINT(i, count, leaves[i].key <= time + CHURN_WINDOW);
-	uint64_t freed = leaves[end].value - leaves[first].value;
-	return freed >= CHURN_LEAST && freed * CHURN_SHARE >= end - first;
+	return TSYM_PARTITION_POINT(i, evidence->history.count - 1,
+				    evidence->history.items[i].key < time);
+}
+
+static bool is_much_freed(const struct evidence *evidence, size_t first, size_t end, size_t whole)
+{
+	uint64_t freed = evidence->history.items[end].value - evidence->history.items[first].value;
+	return freed >= CHURN_LEAST && freed * CHURN_SHARE >= whole;
+}
+
+// Whether much code that was later freed began to run around `time`, with some of it within reach
+// until `until`. A starved process is slow by the clock, so its own progress is a measure too.
+static bool is_churning(const struct evidence *evidence, uint64_t time, uint64_t until)
+{
+	size_t first = progress_at(evidence, time - TSYM_MIN(time, (uint64_t)CHURN_WINDOW));
+	size_t end = progress_at(evidence, time + CHURN_WINDOW + 1);
+	if (time < until && is_much_freed(evidence, first, end, end - first))
+		return true;
+	size_t now = progress_at(evidence, time);
+	return until && now < progress_at(evidence, until) + CHURN_LEAVES &&
+	       is_much_freed(evidence, now - TSYM_MIN(now, (size_t)CHURN_LEAVES),
+			     TSYM_MIN(now + CHURN_LEAVES, evidence->history.count - 1),
+			     CHURN_LEAVES);
 }
 
 // Until when freed code may have lain in the place of `function`, or 0.
@@ -124,7 +143,7 @@ struct tsym_error *tsym_perf_map_drop_disproved(const struct tsym_jit_code *code
 		}
 		previous = function;
 		uint64_t first = request->periods[i].first;
-		if (first < near || (first < far && is_churning(&evidence, first)))
+		if (first < near || is_churning(&evidence, first, far))
 			*answer = (struct tsym_answer){ .miss = TSYM_MISS_AMBIGUOUS,
 							.address = answer->address };
 	}
