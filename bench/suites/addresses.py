@@ -68,7 +68,7 @@ def compare_dsym() -> Iterator[Comparison]:
     yield Comparison(f"{COUNT:,} addresses in a dSYM", SYMBOLIZER,
                      measure([TRACESYM, "compat", "atos", "-i", "-fullPath", "-o", dsym],
                              questions),
-                     measure([SYMBOLIZER, "--obj", dsym], questions), "wall", 10, 0.5)
+                     measure([SYMBOLIZER, "--obj", dsym], questions), "wall", 10)
 
 
 def comparisons() -> Iterator[Comparison]:

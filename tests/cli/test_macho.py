@@ -1,10 +1,12 @@
 """Naming addresses in Mach-O files and dSYMs, and the stand-in for atos."""
 
+import base64
 import json
 import os
 import re
 import shutil
 import struct
+from pathlib import Path
 
 import pytest
 from support import PROGRAMS, run, tool
@@ -81,6 +83,14 @@ def test_stubs_and_variables(mac_apps, arch):
         [("DYLD-STUB$$puts", None)], [("sink", None)]]
 
 
+def test_a_dsym_from_apples_early_tools(tmp_path):
+    """Its sections have no sizes. Go's own tests hold one, of the hello.c beside it."""
+    folder = Path(tool("go", "env", "GOROOT").strip()) / "src/debug/macho/testdata"
+    packed = (folder / "gcc-amd64-darwin-exec-debug.base64").read_bytes()
+    (tmp_path / "old").write_bytes(base64.b64decode(packed))
+    assert frames(tmp_path / "old", "0x100000f6a") == [[("main", 3)]]
+
+
 def test_objective_c(tmp_path):
     app = App(tmp_path, sources=[SOURCE, PROGRAMS / "apple/greeter.m"])
     address = linked(app.start("-[Greeter twice:]"))
@@ -104,6 +114,8 @@ def test_a_universal_file_needs_an_architecture(mac_apps, tmp_path):
          *(mac_apps[arch].dwarf for arch in ARCHES))
     for arch in ARCHES:
         assert frames(both, "--arch", arch, in_call(mac_apps[arch])) == INLINED
+    assert "folded_in" in run("compat", "llvm-symbolizer", "--default-arch=arm64", "--obj", both,
+                              in_call(mac_apps["arm64"])).stdout
     assert "x86_64, arm64; choose one with --arch" in run("addr", "-e", both, "1", status=2).stderr
     assert "no code for i386" in run("addr", "-e", both, "--arch=i386", "1", status=2).stderr
     thin = mac_apps["arm64"].path

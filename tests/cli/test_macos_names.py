@@ -195,4 +195,5 @@ def test_symbolize_writes_a_report_that_needs_no_dsym(mac_apps, releases, report
     text = report(mac_apps["arm64"])
     named = run("symbolize", "--debug-dir", releases, stdin=text).stdout
     assert f"app.cpp:{LINES['hidden']}" in named
-    assert fold(stdin=named) == fold("--no-inline", "--debug-dir", releases, stdin=text)
+    assert fold("--modules", stdin=named) == fold(
+        "--modules", "--no-inline", "--debug-dir", releases, stdin=text)

@@ -11,7 +11,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support import PROGRAMS, RECORDED, ROOT, SANITIZED, SYSROOT, TRACESYM, run, tool
+from support import PROGRAMS, RECORDED, ROOT, SANITIZED, SYSROOT, TRACESYM, apple, run, tool
 from support.lttng import APP_PATH as APP, KALLSYMS, KERNEL, UST, symbols
 from support.perfdata import (CALLCHAIN, EXCLUDE_KERNEL, IP, REGS_USER, SAMPLE_ID_ALL, STACK_USER,
                               TID, TIME, Event, PerfData)
@@ -28,6 +28,7 @@ TEXTS = {
     "sample": "Analysis of sampling app (pid 42) every 1 millisecond\n\nCall graph:\n"
               "    3 Thread_1\n    + 3 main  (in app) + 41  [0x100001029]\n"
               "    +   2 work(int)  (in app) + 8  [0x100002008]\n\nTotal number in stack\n",
+    "spindump": (ROOT / "fuzz/seeds/spindump/hang").read_text(),
     "dtrace": "\n              libc`write+0xa\n              app`main+0x1\n                7\n",
     "log": "    #0 0x1010 in _ZN2ns4workEi /a.c:3\n    #1 0x1020  (/no/app+0x1020)\n",
     "bpftrace": "@[\n    work+12\n    main+3\n, app]: 4\n",
@@ -164,6 +165,17 @@ def _readers(folder, finding):
             for name, data in inputs.items()}
 
 
+def _apple(folder):
+    app = apple.App(folder / "apple")
+    reports = (ROOT / "fuzz/seeds/log/apple").read_text().replace(
+        "1746737b-b232-3669-b691-67604e4c8338", app.uuid).replace(
+        '"imageOffset":8', f'"imageOffset":{app.after_call("hidden")}')
+    return {"symbolize-apple": Job(["symbolize", "--jobs", 1, "--debug-dir", app.dsym.parent,
+                                    "-o", "out"], reports.encode()),
+            "atos": Job(["compat", "atos", "-i", "-o", app.path, "-offset",
+                         hex(app.after_call("hidden"))], error_status=1)}
+
+
 def make_jobs(folder):
     """{name: job}, with the inputs written to `folder`."""
     finding = ["--jobs", 1, "--sysroot", SYSROOT, "--kallsyms", KALLSYMS]
@@ -212,6 +224,7 @@ def make_jobs(folder):
            for name, args in commands.items()},
         **_readers(folder, finding),
         **_name_sources(folder),
+        **_apple(folder),
         "help": Job(["fold", "--help"]),
         "check": Job(["check", *trace, "main"]),
         "addr-maps": Job(["addr", "--maps", maps, *finding], addresses),

@@ -96,7 +96,9 @@ static struct tsym_error *set_value(struct tsym_llvm_options *options, struct ts
 	else if (tsym_span_is(name, "output-style"))
 		return tsym_setting_choice((struct tsym_setting){ "output-style", value }, styles,
 					   &options->style);
-	else if (is_one_of(name, "debug-file-directory fallback-debug-path"))
+	else if (tsym_span_is(name, "default-arch"))
+		options->arch = value;
+	else if (is_one_of(name, "debug-file-directory fallback-debug-path dsym-hint"))
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&options->debug_dirs, value));
 	else if (tsym_span_is(name, "adjust-vma") &&
 		 !tsym_llvm_parse_number(tsym_span_of(value), &options->adjustment))

@@ -8,7 +8,7 @@ enum tsym_llvm_style { TSYM_STYLE_LLVM, TSYM_STYLE_GNU, TSYM_STYLE_JSON };
 enum tsym_llvm_functions { TSYM_FUNCTIONS_LINKAGE, TSYM_FUNCTIONS_SHORT, TSYM_FUNCTIONS_NONE };
 
 struct tsym_llvm_options {
-	const char *binary, *build_id;
+	const char *binary, *build_id, *arch;
 	int style, functions; // of the enums above
 	bool addresses, basenames, pretty, verbose, relative, debuginfod, help, version;
 	bool no_demangle, no_inlines;

@@ -183,6 +183,7 @@ static struct tsym_error *create_target(struct symbolizer *tool)
 	TSYM_TRY(tsym_cli_config(tool->cli, &config));
 	config.context.files.debug_dirs = options->debug_dirs.items;
 	config.context.files.debug_dir_count = options->debug_dirs.count;
+	config.context.files.arch = options->arch;
 	config.context.files.debuginfod = options->debuginfod;
 
 	bool is_json = options->style == TSYM_STYLE_JSON;

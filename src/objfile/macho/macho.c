@@ -171,6 +171,20 @@ static void begin_at_text(struct tsym_macho *macho)
 	macho->base.segments.count = kept;
 }
 
+// Early versions of dsymutil gave the sections that they left out no size.
+static void restore_sizes(struct tsym_macho *macho)
+{
+	struct tsym_objfile *file = &macho->base;
+	const struct tsym_section *text = file->roles[TSYM_SECTION_TEXT];
+	if (!macho->is_dsym || !text || text->size)
+		return;
+	for (size_t i = 0; i + 1 < file->sections.count; i++) {
+		struct tsym_section *section = &file->sections.items[i];
+		if (section->is_zeroed && !section->size && section[1].address > section->address)
+			section->size = section[1].address - section->address;
+	}
+}
+
 static struct tsym_error *parse(struct tsym_objfile *file)
 {
 	struct tsym_macho *macho = (struct tsym_macho *)file;
@@ -193,6 +207,7 @@ static struct tsym_error *parse(struct tsym_objfile *file)
 	macho->names.size = last ? (size_t)(last + 1 - macho->names.data) : 0;
 	begin_at_text(macho);
 	assign_roles(macho);
+	restore_sizes(macho);
 	file->has_symbol_table = tsym_macho_has_local_symbols(macho);
 	return NULL;
 }

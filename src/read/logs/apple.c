@@ -354,9 +354,10 @@ static bool put_node(struct tsym_buffer *out, const struct tsym_log_frame *frame
 		     const struct tsym_log_naming *naming)
 {
 	struct tsym_log_call call = naming->calls[naming->count - 1];
-	struct tsym_macos_frame node = frame->form == SAMPLE_NODE
-					       ? tsym_macos_frame_parse(naming->replaced)
-					       : tsym_spindump_frame_parse(naming->replaced);
+	struct tsym_macos_frame node =
+		frame->form == SAMPLE_NODE
+			? tsym_macos_frame_parse(naming->replaced)
+			: tsym_spindump_frame_parse(tsym_span_trim_end(naming->replaced));
 	if (frame->form == SAMPLE_NODE) {
 		tsym_put_span(out, call.function);
 		tsym_put_text(out, "  (in ");
