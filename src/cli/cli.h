@@ -55,6 +55,7 @@ struct tsym_command {
 	// The fields of those options in its groups that have no effect on it. They are accepted,
 	// and --help leaves them out.
 	const void *unused[TSYM_MOST_UNUSED_OPTIONS];
+	bool takes_command; // the first operand ends the options
 	// An error is printed, and gives TSYM_EXIT_ERROR.
 	struct tsym_error *(*run)(struct tsym_cli *cli);
 };
@@ -84,6 +85,7 @@ struct tsym_cli {
 	struct tsym_reporter reporter; // prints to standard error
 	bool saw_damage;
 	bool check_failed; // a command sets this for TSYM_EXIT_CHECK_FAILED
+	int passed_status; // that of a command that was run
 
 	bool shows_progress, progress_is_drawn;
 	uint64_t next_progress_time;

@@ -84,5 +84,5 @@ int main(int argc, char **argv)
 		tsym_cli_print_error(&cli, err);
 		return TSYM_EXIT_ERROR;
 	}
-	return cli.check_failed ? TSYM_EXIT_CHECK_FAILED : TSYM_EXIT_DONE;
+	return cli.check_failed ? TSYM_EXIT_CHECK_FAILED : cli.passed_status;
 }

@@ -138,6 +138,7 @@ struct tsym_error *tsym_cli_parse(struct tsym_cli *cli, const struct tsym_comman
 	bool options_ended = false;
 	for (struct arguments rest = { argv, argv + argc }; rest.next < rest.end;) {
 		const char *argument = *rest.next++;
+		options_ended |= command->takes_command && cli->operands.count;
 		if (options_ended || argument[0] != '-' || argument[1] == '\0')
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&cli->operands, argument));
 		else if (argument[1] != '-')

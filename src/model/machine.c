@@ -302,6 +302,7 @@ static struct tsym_error *add_anonymous_module(struct tsym_machine *machine, int
 		TSYM_TRY(tsym_profile_add_life(machine->profile, &process->life,
 					       &process->kept_life));
 	spec.life = process->kept_life;
+	process->kept_life->held_map = spec.held ?: process->kept_life->held_map;
 	TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &process->jit_module));
 	*ret = process->jit_module;
 	return NULL;
@@ -345,6 +346,7 @@ static struct tsym_error *note_jit_dump(struct tsym_machine *machine, int32_t pi
 	process->has_dump = true;
 	life->dump = file->path;
 	life->dump_inode = file->inode;
+	life->held_dump = file->held;
 	return tsym_profile_keep_text(machine->profile, &life->dump);
 }
 

@@ -52,6 +52,9 @@ struct tsym_module_spec {
 	uint64_t start, size, offset;
 	uint64_t mapped_at; // by the input's clock; 0 if it was there before the first record
 	bool live; // `pid` is running here now: open files through its own root and map_files
+	// A path to the very file that was mapped, which the recorder has checked and keeps open.
+	// For anonymous memory, the place of the process's perf map. It outlives the profile.
+	const char *held;
 
 	// The names that the input carries for it, and what to add to an address to look it up
 	// there.

@@ -13,4 +13,6 @@ struct tsym_process_life {
 	const char *dump; // or NULL
 	struct tsym_inode dump_inode;
 	uint64_t dump_mapped_at;
+
+	const char *held_dump, *held_map; // as `held` in a module's spec
 };

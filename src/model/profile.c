@@ -79,7 +79,8 @@ struct tsym_error *tsym_profile_add_event(struct tsym_profile *profile,
 				   .unit = event->unit ? event->unit : "",
 				   .period = event->period,
 				   .is_duration = event->is_duration,
-				   .is_account = event->is_account };
+				   .is_account = event->is_account,
+				   .role = event->role };
 	TSYM_TRY(tsym_profile_keep_text(profile, &copy.name));
 	TSYM_TRY(tsym_profile_keep_text(profile, &copy.unit));
 
@@ -109,7 +110,7 @@ struct module_identity {
 	const struct tsym_recorded_names *recorded;
 	const struct tsym_logged_frames *logged;
 	uint64_t recorded_shift, head_hash;
-	const char *path, *kernel_release, *kallsyms, *debug_link;
+	const char *path, *held, *kernel_release, *kallsyms, *debug_link;
 	struct tsym_build_id build_id;
 };
 
@@ -124,6 +125,7 @@ static struct module_identity identify(const struct tsym_module_spec *spec)
 		return identity;
 
 	identity.path = spec->path;
+	identity.held = spec->held;
 	identity.recorded = spec->recorded;
 	identity.recorded_shift = spec->recorded_shift;
 	identity.build_id = spec->build_id;

@@ -8,6 +8,15 @@
 #define TSYM_EMPTY_STRING 0 // the ID of ""
 #define TSYM_NO_MODULE 0    // the ID of a module of kind TSYM_MODULE_NONE
 
+// What an event's samples say about a thread's time.
+enum tsym_event_role {
+	TSYM_ROLE_NONE,
+	TSYM_ROLE_RUNNING, // they are spread evenly over the time that it runs
+	TSYM_ROLE_SWITCH,  // each has the stack of one wait
+	TSYM_ROLE_OFF_CPU, // the pipeline derives these two from the others
+	TSYM_ROLE_WALL,
+};
+
 // Weights of different events are never added.
 struct tsym_event {
 	const char *name;
@@ -15,6 +24,7 @@ struct tsym_event {
 	uint64_t period;  // the usual weight of one sample; 0 if unknown
 	bool is_duration; // a sample lasts from its time for its weight, in nanoseconds
 	bool is_account;  // a sample repeats the CPU time that its process's exit gives
+	enum tsym_event_role role;
 	// Kept by the profile:
 	uint8_t decimals; // weights are fixed-point numbers with this many decimal places
 	uint64_t total_weight, total_count;

@@ -10,6 +10,13 @@ enum tsym_clock {
 	TSYM_CLOCK_POSIX, // the one of `clock_id`
 };
 
+// How an input shows that threads leave a CPU and come back.
+enum tsym_switching {
+	TSYM_SWITCHING_UNSEEN,
+	TSYM_SWITCHING_RECORDS, // there is a record of each
+	TSYM_SWITCHING_SAMPLES, // a sample of each that leaves; the other half must be inferred
+};
+
 // Strings live as long as the profile, and are NULL when unknown. Numbers are 0 when unknown.
 struct tsym_provenance {
 	// From the reader.
@@ -17,6 +24,11 @@ struct tsym_provenance {
 	enum tsym_clock clock;
 	clockid_t clock_id;
 	int64_t clock_origin; // the calendar's time when the clock read 0, if the input states it
+	enum tsym_switching switching;
+	bool has_wait_stacks; // it was made to show where threads wait
+	// The names that it carries for a process's JIT code, or NULL. Only while it is being read.
+	const struct tsym_recorded_names *(*jit_names)(void *reader, int32_t pid);
+	void *reader;
 
 	// From the pipeline.
 	const char *path;

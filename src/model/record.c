@@ -8,7 +8,7 @@ const char *tsym_record_type_key(enum tsym_record_type type)
 		[TSYM_RECORD_FORK] = "fork",	     [TSYM_RECORD_NAME] = "name",
 		[TSYM_RECORD_EXIT] = "exit",	     [TSYM_RECORD_LOSS] = "loss",
 		[TSYM_RECORD_INTERVAL] = "interval", [TSYM_RECORD_OTHER] = "other",
-		[TSYM_RECORD_MESSAGE] = "other",
+		[TSYM_RECORD_MESSAGE] = "other",     [TSYM_RECORD_SWITCH] = "other",
 	};
 	return keys[type];
 }

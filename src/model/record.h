@@ -45,6 +45,20 @@ struct tsym_fatal_signal {
 	uint64_t address; // that could not be used
 };
 
+enum tsym_wait_cause {
+	TSYM_WAIT_UNKNOWN,
+	TSYM_WAIT_BLOCKED,
+	TSYM_WAIT_PREEMPTED,
+	TSYM_WAIT_FOREVER
+};
+
+// The record's thread leaves a CPU, or comes to one.
+struct tsym_switch {
+	bool is_out;
+	enum tsym_wait_cause cause;
+	int32_t next_tid; // of the thread that takes the CPU, or TSYM_NO_PID
+};
+
 // The registers and stack bytes that a sample's user frames can be unwound from.
 struct tsym_user_state {
 	enum tsym_arch arch;
@@ -53,6 +67,9 @@ struct tsym_user_state {
 	uint64_t register_mask;	    // in perf's numbering
 	struct tsym_span registers; // 8 bytes for each set bit, lowest first
 	struct tsym_span stack;	    // the valid bytes from the stack pointer up
+	// What frame pointers gave, innermost first, for where the bytes end. It may be empty.
+	const struct tsym_frame *chain;
+	size_t chain_count;
 
 	// Of a thread that was stopped, and not sampled.
 	const struct tsym_memory *memory; // in place of `stack`; or NULL
@@ -70,6 +87,7 @@ struct tsym_sample {
 	size_t frame_count;
 	const struct tsym_user_state *user; // if set, unwinding adds the user frames after `frames`
 	struct tsym_span thread_name;	    // if empty, the name comes from earlier records
+	const struct tsym_switch *leaving;  // what a sample at a switch says about it, or NULL
 };
 
 // `module.start`, `.size` and `.offset` describe this mapping. It replaces whatever it overlaps.
@@ -127,6 +145,7 @@ enum tsym_record_type {
 	TSYM_RECORD_EXIT,
 	TSYM_RECORD_LOSS,
 	TSYM_RECORD_INTERVAL,
+	TSYM_RECORD_SWITCH,
 	TSYM_RECORD_OTHER,   // only `label` and `text`
 	TSYM_RECORD_MESSAGE, // an event as it was decoded, for a format with a dump of its own
 };
@@ -151,6 +170,7 @@ struct tsym_record {
 		struct tsym_exit exit;
 		struct tsym_loss loss;
 		struct tsym_interval interval;
+		struct tsym_switch switching;
 		const struct tsym_message *message; // of codec/message.h
 	};
 };
@@ -167,6 +187,8 @@ static inline struct tsym_record tsym_record_of(enum tsym_record_type type)
 struct tsym_sink {
 	struct tsym_error *(*accept)(void *context, const struct tsym_record *record);
 	void *context;
+	// Called after the last record of each input by whoever opened it. May be NULL.
+	struct tsym_error *(*end_input)(void *context);
 };
 
 static inline TSYM_CHECK struct tsym_error *tsym_emit(const struct tsym_sink *sink,

@@ -12,6 +12,18 @@ const struct tsym_recorded_range *tsym_recorded_names_find(const struct tsym_rec
 	return range && address - range->start < range->size ? range : NULL;
 }
 
+const struct tsym_recorded_range *tsym_recorded_names_find_at(
+	const struct tsym_recorded_names *names, uint64_t address, uint64_t time)
+{
+	const struct tsym_recorded_range *ranges = names->ranges;
+	size_t after =
+		TSYM_PARTITION_POINT(i, names->count,
+				     ranges[i].start < address || (ranges[i].start == address &&
+								   ranges[i].first_time <= time));
+	const struct tsym_recorded_range *range = after ? &ranges[after - 1] : NULL;
+	return range && range->start == address && time <= range->last_time ? range : NULL;
+}
+
 void tsym_recorded_names_builder_deinit(struct tsym_recorded_names_builder *builder)
 {
 	TSYM_VECTOR_DEINIT(&builder->ranges);
@@ -32,8 +44,8 @@ struct tsym_error *tsym_recorded_names_add(struct tsym_recorded_names_builder *b
 					   struct tsym_recorded_range range,
 					   const struct tsym_named_line *lines)
 {
-	if (range.size == 0 || range.frame_count == 0 ||
-	    lines[range.frame_count - 1].name.size == 0)
+	bool is_named = range.frame_count && lines[range.frame_count - 1].name.size;
+	if (range.size == 0 || !(is_named || range.miss))
 		return NULL;
 	TSYM_TRY_ALLOC(builder->frames.count < UINT32_MAX - range.frame_count);
 	range.first_frame = (uint32_t)builder->frames.count;
@@ -50,7 +62,7 @@ struct tsym_error *tsym_recorded_names_add(struct tsym_recorded_names_builder *b
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct tsym_recorded_range *a = left, *b = right;
-	return TSYM_COMPARE(a->start, b->start) ?: TSYM_COMPARE(a->first_frame, b->first_frame);
+	return TSYM_COMPARE(a->start, b->start) ?: TSYM_COMPARE(a->first_time, b->first_time) ?: TSYM_COMPARE(a->first_frame, b->first_frame);
 }
 
 struct tsym_error *tsym_recorded_names_build(struct tsym_recorded_names_builder *builder,
@@ -66,12 +78,13 @@ struct tsym_error *tsym_recorded_names_build(struct tsym_recorded_names_builder 
 	struct tsym_arena *arena = &profile->index->arena;
 	struct tsym_recorded_names *names = tsym_arena_alloc(arena, sizeof(*names));
 	void *ranges = tsym_arena_alloc(arena, range_bytes),
-	     *frames = tsym_arena_alloc(arena, frame_bytes);
+	     *frames = tsym_arena_alloc(arena, frame_bytes + 1);
 	TSYM_TRY_ALLOC(names && ranges && frames);
-	*names = (struct tsym_recorded_names){ memcpy(ranges, builder->ranges.items, range_bytes),
-					       builder->ranges.count,
-					       memcpy(frames, builder->frames.items, frame_bytes),
-					       is_late };
+	*names = (struct tsym_recorded_names){
+		memcpy(ranges, builder->ranges.items, range_bytes), builder->ranges.count,
+		frame_bytes ? memcpy(frames, builder->frames.items, frame_bytes) : frames, is_late,
+		builder->is_complete
+	};
 	builder->ranges.count = builder->frames.count = 0;
 	*ret = names;
 	return NULL;

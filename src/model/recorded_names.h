@@ -15,6 +15,12 @@ struct tsym_recorded_range {
 	uint64_t start, size;
 	uint64_t function_start;	   // of the outermost function
 	uint32_t first_frame, frame_count; // innermost first; all but the last are inlined
+
+	// Only in a complete table:
+	uint64_t shift;			// what makes its addresses linked ones
+	uint64_t first_time, last_time; // when samples held it, for JIT code
+	enum tsym_miss miss;		// if set, it has no frames
+	bool lacks_start;		// `function_start` is unknown
 };
 
 // The table of one file, or of one kernel or JIT. It lives as long as the profile.
@@ -25,16 +31,22 @@ struct tsym_recorded_names {
 	const struct tsym_recorded_frame *frames;
 	// Read from the file's path after the recording, so not those of an earlier file there.
 	bool is_late;
+	bool is_complete; // every sampled address has a range, so no file is needed
 };
 
 // NULL if no range holds the address.
 const struct tsym_recorded_range *tsym_recorded_names_find(const struct tsym_recorded_names *names,
 							   uint64_t address);
 
+// The same in JIT code, where an address may have had several.
+const struct tsym_recorded_range *tsym_recorded_names_find_at(
+	const struct tsym_recorded_names *names, uint64_t address, uint64_t time);
+
 // Gathers ranges in any order. A zeroed one is empty.
 struct tsym_recorded_names_builder {
 	TSYM_VECTOR(struct tsym_recorded_range) ranges;
 	TSYM_VECTOR(struct tsym_recorded_frame) frames;
+	bool is_complete;
 };
 
 void tsym_recorded_names_builder_deinit(struct tsym_recorded_names_builder *builder);

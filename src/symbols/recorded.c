@@ -39,6 +39,18 @@ static bool weigh_report(const struct tsym_recorded_frame *frame, uint64_t start
 	return false;
 }
 
+// A file that is at hand but has no name either knows as much.
+static void take_miss(struct tsym_answer *answer, const struct tsym_recorded_range *range,
+		      uint64_t address)
+{
+	if (!answer->miss || answer->has_start)
+		return;
+	answer->miss = (uint8_t)range->miss;
+	answer->address = address + range->shift;
+	answer->has_start = !range->lacks_start;
+	answer->start = range->function_start + range->shift;
+}
+
 static struct tsym_error *name(void *state, const struct tsym_name_request *request,
 			       struct tsym_names *names)
 {
@@ -49,12 +61,16 @@ static struct tsym_error *name(void *state, const struct tsym_name_request *requ
 		uint64_t address = request->addresses[i] + spec->recorded_shift;
 		const struct tsym_recorded_range *range =
 			tsym_recorded_names_find(spec->recorded, address);
-		if (!range)
+		struct tsym_answer *answer = &names->answers.items[i];
+		if (range && range->miss)
+			take_miss(answer, range, address);
+		if (!range || range->miss)
 			continue;
 		uint32_t count = request->inlines ? range->frame_count : 1;
 		const struct tsym_recorded_frame *frames =
 			spec->recorded->frames + range->first_frame + range->frame_count - count;
-		struct tsym_answer *answer = &names->answers.items[i];
+		if (spec->recorded->is_complete && answer->miss)
+			answer->address = address + range->shift;
 		uint64_t start = answer->address - (address - range->function_start);
 		if ((spec->has_uuid && weigh_report(frames, start, names, answer)) ||
 		    !says_more(frames, count, names, answer, request))

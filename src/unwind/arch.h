@@ -7,6 +7,7 @@
 #include "objfile/objfile.h"
 
 #define TSYM_NO_COLUMN UINT8_MAX
+#define TSYM_MOST_FRAME_SIZES 4
 
 // An instruction in a file.
 struct tsym_code_place {
@@ -33,7 +34,6 @@ struct tsym_described_place {
 
 struct tsym_unwind_arch {
 	enum tsym_arch kind;
-	enum tsym_arch id;
 	uint8_t pc, sp, fp;    // columns
 	uint8_t link_register; // where a call leaves the return address, or TSYM_NO_COLUMN
 	// For perf's number of a register. TSYM_NO_COLUMN if unwinding has no use for it.
@@ -49,6 +49,12 @@ struct tsym_unwind_arch {
 	bool (*is_signal_return)(struct tsym_code_place place);
 	// The row for an interrupted instruction, if the code around it leaves no doubt.
 	bool (*row_from_code)(struct tsym_code_place place, struct tsym_cfi_row *ret);
+	// The same for JIT code, of which `code` is what follows the address. This and the next
+	// may be NULL.
+	bool (*row_from_jit_code)(struct tsym_span code, bool is_return, struct tsym_cfi_row *ret);
+	// How far the frame pointer may lie above the stack pointer, by the function's first
+	// instructions. Returns the number of guesses, which is at most TSYM_MOST_FRAME_SIZES.
+	size_t (*frame_sizes)(struct tsym_span code, const struct tsym_cfi_row *row, uint64_t *ret);
 	enum tsym_frame_pointer (*frame_pointer_at)(const struct tsym_described_place *at);
 	// Whether this code has a loop that does nothing but one system call. That is how a C
 	// library ends a thread, in the function that also calls main() or the thread's own

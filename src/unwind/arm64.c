@@ -104,7 +104,6 @@ static bool ends_thread(struct tsym_span code)
 
 const struct tsym_unwind_arch tsym_unwind_arm64 = {
 	.kind = TSYM_ARCH_ARM64,
-	.id = TSYM_ARCH_ARM64,
 	.pc = PC,
 	.sp = SP,
 	.fp = FP,

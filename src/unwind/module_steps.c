@@ -25,7 +25,7 @@ void tsym_module_steps_deinit(struct tsym_module_steps *steps)
 
 static bool fits_arch(const struct tsym_module_steps *steps, const struct tsym_objfile *file)
 {
-	return file && file->is_64 && file->arch == steps->arch->id;
+	return file && file->is_64 && file->arch == steps->arch->kind;
 }
 
 struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps)
@@ -96,8 +96,8 @@ static unsigned flags_of_go_function(struct tsym_span name)
 		{ "runtime.mstart", TSYM_STEP_ROOT },
 		{ "runtime.mcall", TSYM_STEP_ROOT }, // the scheduler, which never returns
 		{ "runtime.morestack", TSYM_STEP_DEAD_END },
-		{ "runtime.systemstack", TSYM_STEP_DEAD_END },
-		{ "runtime.asmcgocall", TSYM_STEP_DEAD_END },
+		{ "runtime.systemstack", TSYM_STEP_DEAD_END | TSYM_STEP_CHAINS_ON },
+		{ "runtime.asmcgocall", TSYM_STEP_DEAD_END | TSYM_STEP_CHAINS_ON },
 		{ "runtime.cgocallback", TSYM_STEP_DEAD_END },
 		{ "runtime.asyncPreempt", TSYM_STEP_INJECTED },
 		{ "runtime.sigpanic", TSYM_STEP_INJECTED },
@@ -234,6 +234,25 @@ static void include_pushed_words(const struct tsym_unwind_arch *arch, struct tsy
 	}
 }
 
+static void describe_frame_pointer(const struct tsym_module_steps *steps, uint64_t address,
+				   bool is_return, struct tsym_frame_description *frame)
+{
+	const struct tsym_unwind_arch *arch = steps->arch;
+	bool is_go = frame->flags & TSYM_STEP_IN_GO;
+	if (is_go && !arch->frame_pointer_gives_sp) // there its frame record lies below the frame
+		frame->flags &= ~TSYM_STEP_CHAINS_ON;
+	struct tsym_described_place at = { { steps->binary, address + is_return },
+					   &frame->row,
+					   frame->function.start,
+					   is_return,
+					   is_go };
+	if (!steps->binary || !frame->function.end || arch->frame_pointer_at(&at) != TSYM_FP_OWN)
+		return;
+	frame->flags |= TSYM_STEP_OWNS_FP;
+	if (is_go && arch->frame_pointer_gives_sp) // its tables leave the register out
+		frame->row.registers[arch->fp] = arch->framed.registers[arch->fp];
+}
+
 static struct tsym_error *add_step(struct tsym_module_steps *steps,
 				   const struct tsym_step_request *request,
 				   struct tsym_intern *distinct, uint32_t *ret)
@@ -242,10 +261,12 @@ static struct tsym_error *add_step(struct tsym_module_steps *steps,
 	struct tsym_frame_description frame = { 0 };
 	uint64_t address;
 	if (steps->module &&
-	    tsym_module_linked_address(steps->module, request->kind, request->address, &address))
+	    tsym_module_linked_address(steps->module, request->kind, request->address, &address)) {
 		TSYM_TRY(tsym_module_steps_describe(steps, address, request->is_return, &frame));
-	else
+		describe_frame_pointer(steps, address, request->is_return, &frame);
+	} else {
 		guess_frame_pointer(steps->arch, &frame);
+	}
 	include_pushed_words(steps->arch, &frame.row);
 	struct tsym_step step;
 	tsym_step_init(&step, &frame.row, frame.flags | (steps->is_vdso ? TSYM_STEP_IN_VDSO : 0));

@@ -14,6 +14,9 @@ enum tsym_step_flag {
 	TSYM_STEP_READS_REGISTERS = 1 << 6, // a rule other than the CFA's depends on them
 	TSYM_STEP_IN_GO = 1 << 7,
 	TSYM_STEP_INJECTED = 1 << 8, // a runtime has made it look as if its caller had called it
+	TSYM_STEP_OWNS_FP = 1 << 9,  // the frame pointer leads to its own frame record
+	TSYM_STEP_CHAINS_ON =
+		1 << 10, // at this dead end, the frame pointer leads to the other stack
 };
 
 // A row without the registers that stay the same. Equal steps have equal bytes.

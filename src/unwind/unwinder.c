@@ -3,39 +3,12 @@
 #include "model/arm64.h"
 #include "objfile/call_instruction.h"
 #include "symbols/module.h"
-#include "unwind/module_steps.h"
+#include "unwind/walk.h"
 
-#define CACHE_BITS 14
 #define CACHE_LINE 64
+#define LONGEST_PATTERN 7
 #define BYTES_AHEAD 2048
-#define PERF_REGISTERS 64
 #define MOST_FRAMES 8192 // one for each word of the largest stack copy
-
-// Direct-mapped, in front of the search through the address space and the module's own table.
-struct cached_step {
-	uint64_t pc;
-	uint64_t context; // the image's version and the kind of frame; never 0
-	const struct tsym_step *step;
-};
-
-struct tsym_unwinder {
-	struct tsym_unwinder_config config;
-	const struct tsym_unwind_arch *arch; // of the first sample; a machine has only one
-	TSYM_VECTOR(struct tsym_module_steps) modules; // by the profile's ID
-	uint8_t columns[PERF_REGISTERS];	       // by perf's number
-	struct tsym_intern steps;
-	struct tsym_step signal_return, frameless, before_prologue;
-	struct cached_step cache[1 << CACHE_BITS];
-};
-
-// One sample's walk.
-struct walk {
-	struct tsym_unwinder *unwinder;
-	const struct tsym_image *image;
-	struct tsym_frame_state state;
-	unsigned flags; // of all its steps
-	const struct tsym_record *record;
-};
 
 struct tsym_error *tsym_unwinder_create(const struct tsym_unwinder_config *config,
 					struct tsym_unwinder **ret)
@@ -76,7 +49,18 @@ static struct tsym_error *prepare_module(struct tsym_unwinder *unwinder, uint32_
 	return NULL;
 }
 
-static struct tsym_error *look_up_jit_step(const struct walk *walk,
+static bool row_from_live_code(const struct tsym_walk *walk, struct tsym_cfi_row *ret)
+{
+	const struct tsym_live_memory *live = walk->unwinder->config.live;
+	const struct tsym_unwind_arch *arch = walk->state.arch;
+	char code[LONGEST_PATTERN];
+	return live && arch->row_from_jit_code &&
+	       live->read(live->context, walk->record->tid, walk->state.registers.values[arch->pc],
+			  code, sizeof(code)) &&
+	       arch->row_from_jit_code(TSYM_BYTES_OF(code), !walk->state.was_interrupted, ret);
+}
+
+static struct tsym_error *look_up_jit_step(const struct tsym_walk *walk,
 					   const struct tsym_region *region, uint64_t address,
 					   bool *is_constant_ret, const struct tsym_step **ret)
 {
@@ -85,10 +69,10 @@ static struct tsym_error *look_up_jit_step(const struct walk *walk,
 					walk->image,	   region,
 					address,	   walk->state.was_interrupted };
 	struct tsym_jit_row found;
-	TSYM_TRY(unwinder->config.find_jit_row(unwinder->config.context, &frame, unwinder->arch->id,
-					       &found));
+	TSYM_TRY(unwinder->config.find_jit_row(unwinder->config.context, &frame,
+					       unwinder->arch->kind, &found));
 	*is_constant_ret = found.is_constant;
-	if (!found.is_found)
+	if (!found.is_found && !row_from_live_code(walk, &found.row))
 		return NULL;
 	struct tsym_step step;
 	uint32_t id;
@@ -98,7 +82,7 @@ static struct tsym_error *look_up_jit_step(const struct walk *walk,
 	return NULL;
 }
 
-static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, bool is_return,
+static struct tsym_error *look_up_step(const struct tsym_walk *walk, uint64_t pc, bool is_return,
 				       bool *is_constant_ret, const struct tsym_step **ret)
 {
 	struct tsym_unwinder *unwinder = walk->unwinder;
@@ -124,25 +108,31 @@ static struct tsym_error *look_up_step(const struct walk *walk, uint64_t pc, boo
 				      &unwinder->steps, ret);
 }
 
-// The step out of the frame that the walk has reached. NULL if its pc is not in any code.
-static inline struct tsym_error *find_step(const struct walk *walk, const struct tsym_step **ret)
+static inline struct tsym_error *find_step(const struct tsym_walk *walk,
+					   const struct tsym_step **ret)
 {
 	uint64_t pc = walk->state.registers.values[walk->state.arch->pc];
 	bool is_return = !walk->state.was_interrupted;
 	uint64_t context = (walk->image->version + 1) << 1 | is_return;
-	struct cached_step *entry =
-		&walk->unwinder->cache[tsym_hash_u64(pc ^ context << 24) >> (64 - CACHE_BITS)];
+	struct tsym_cached_step *entry =
+		&walk->unwinder
+			 ->cache[tsym_hash_u64(pc ^ context << 24) >> (64 - TSYM_STEP_CACHE_BITS)];
 	if (TSYM_UNLIKELY(entry->pc != pc || entry->context != context)) {
 		bool is_constant = true;
 		TSYM_TRY(look_up_step(walk, pc, is_return, &is_constant, ret));
-		*entry = (struct cached_step){ pc, is_constant ? context : 0, *ret };
+		*entry = (struct tsym_cached_step){ pc, is_constant ? context : 0, *ret };
 	}
 	*ret = entry->step;
 	return NULL;
 }
 
+struct tsym_error *tsym_walk_find_step(const struct tsym_walk *walk, const struct tsym_step **ret)
+{
+	return find_step(walk, ret);
+}
+
 // Whether the link register points out of the vDSO, to a caller that no frame record names yet.
-static bool is_frameless_in_vdso(const struct walk *walk)
+static bool is_frameless_in_vdso(const struct tsym_walk *walk)
 {
 	const struct tsym_frame_state *state = &walk->state;
 	const uint64_t *values = state->registers.values;
@@ -156,7 +146,8 @@ static bool is_frameless_in_vdso(const struct walk *walk)
 
 // arm64's vDSO has no call frame information, and is often not at hand. But it calls nothing
 // outside itself, so a return into it from outside is a signal handler's.
-static const struct tsym_step *refine_in_vdso(const struct walk *walk, const struct tsym_step *step,
+static const struct tsym_step *refine_in_vdso(const struct tsym_walk *walk,
+					      const struct tsym_step *step,
 					      const struct tsym_step *callee)
 {
 	if (walk->state.arch->link_register == TSYM_NO_COLUMN || !(step->flags & TSYM_STEP_GUESS))
@@ -186,7 +177,7 @@ static enum tsym_truncation truncation_outside_code(uint64_t pc, const struct ts
 
 // After a call through a bad pointer the pc is in no code, and the caller is as that call left it.
 // A bad return leaves the pc there too, so the supposed caller must have made a call.
-static struct tsym_error *find_step_after_bad_call(const struct walk *walk,
+static struct tsym_error *find_step_after_bad_call(const struct tsym_walk *walk,
 						   const struct tsym_step **ret)
 {
 	struct tsym_unwinder *unwinder = walk->unwinder;
@@ -208,7 +199,19 @@ static struct tsym_error *find_step_after_bad_call(const struct walk *walk,
 	return NULL;
 }
 
-static struct tsym_error *walk_stack(struct walk *walk, struct tsym_frames *frames,
+static inline struct tsym_error *note_frame(struct tsym_walk *walk, const struct tsym_step *step)
+{
+	const struct tsym_cfi_registers *registers = &walk->state.registers;
+	const struct tsym_unwind_arch *arch = walk->state.arch;
+	if (TSYM_UNLIKELY(!(registers->known >> arch->fp & 1)) && step->cfa.source == arch->fp)
+		TSYM_TRY(tsym_walk_recover_fp(walk));
+	walk->flags |= walk->last_flags = step->flags;
+	walk->last_fp = registers->known >> arch->fp & 1 ? registers->values[arch->fp] : 0;
+	walk->last_sp = registers->values[arch->sp];
+	return NULL;
+}
+
+static struct tsym_error *walk_stack(struct tsym_walk *walk, struct tsym_frames *frames,
 				     enum tsym_truncation *ret)
 {
 	struct tsym_frame_state *state = &walk->state;
@@ -233,7 +236,7 @@ static struct tsym_error *walk_stack(struct walk *walk, struct tsym_frames *fram
 		if (TSYM_UNLIKELY(step->flags & TSYM_STEP_IN_VDSO))
 			step = refine_in_vdso(walk, step, callee);
 
-		walk->flags |= step->flags;
+		TSYM_TRY(note_frame(walk, step));
 
 		// No call precedes a signal's trampoline, so its address is not stepped back.
 		bool is_return = !state->was_interrupted && !(step->flags & TSYM_STEP_SIGNAL);
@@ -254,7 +257,7 @@ static struct tsym_error *walk_stack(struct walk *walk, struct tsym_frames *fram
 
 // A chain of frame pointers skips the caller of a function that has not saved the frame pointer.
 // The link register, or the stack, may still hold it.
-static struct tsym_error *add_hidden_caller(struct walk *walk, struct tsym_frames *frames,
+static struct tsym_error *add_hidden_caller(struct tsym_walk *walk, struct tsym_frames *frames,
 					    size_t leaf)
 {
 	struct tsym_frame_state *state = &walk->state;
@@ -302,14 +305,14 @@ static void load_registers(const struct tsym_unwinder *unwinder, const struct ts
 static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
 {
 	unwinder->arch = arch == TSYM_ARCH_ARM64 ? &tsym_unwind_arm64 : &tsym_unwind_x86_64;
-	for (unsigned number = 0; number < PERF_REGISTERS; number++)
+	for (unsigned number = 0; number < TSYM_PERF_REGISTERS; number++)
 		unwinder->columns[number] = unwinder->arch->column_of(number);
 	tsym_step_init(&unwinder->signal_return, &unwinder->arch->signal_return, 0);
 	tsym_step_init(&unwinder->before_prologue, &unwinder->arch->frameless, 0);
 	tsym_step_init(&unwinder->frameless, &unwinder->arch->frameless, TSYM_STEP_LOOSE_SP);
 }
 
-static uint64_t address_mask_of(const struct walk *walk)
+static uint64_t address_mask_of(const struct tsym_walk *walk)
 {
 	if (walk->state.arch != &tsym_unwind_arm64)
 		return UINT64_MAX;
@@ -325,8 +328,8 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 	const struct tsym_user_state *user = record->sample.user;
 	if (!unwinder->arch)
 		choose_arch(unwinder, user->arch);
-	struct walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true },
-			     .record = record };
+	struct tsym_walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true },
+				  .record = record };
 	load_registers(unwinder, user, &walk.state);
 
 	size_t leaf = 0;
@@ -348,7 +351,10 @@ struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 		return NULL;
 	}
 	enum tsym_truncation outcome = TSYM_TRUNCATION_NONE;
+	uint64_t first_fp = walk.state.registers.values[unwinder->arch->fp];
 	TSYM_TRY(walk_stack(&walk, frames, &outcome));
+	if (outcome && user->chain_count)
+		TSYM_TRY(tsym_walk_follow_chain(&walk, first_fp, frames, &outcome));
 	bool lacks_registers = __builtin_popcountll(user->register_mask) <= 2;
 	if (user->memory && outcome && (outcome == TSYM_TRUNCATION_STACK_COPY || lacks_registers))
 		outcome = TSYM_TRUNCATION_IN_INPUT;

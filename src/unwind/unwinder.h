@@ -26,6 +26,16 @@ struct tsym_jit_row {
 	struct tsym_cfi_row row;
 };
 
+// The memory of processes that still run. It is read some time after their samples were taken.
+struct tsym_live_memory {
+	bool (*read)(void *context, int32_t tid, uint64_t address, void *bytes, size_t size);
+	// The return addresses of the frame records from `fp` on, if they can be shown to have been
+	// the same at the sample's time. Else it leaves `frames` empty.
+	struct tsym_error *(*read_chain)(void *context, const struct tsym_record *sample,
+					 uint64_t fp, struct tsym_frames *frames);
+	void *context;
+};
+
 // All of it is borrowed for the life of the unwinder.
 struct tsym_unwinder_config {
 	struct tsym_machine *machine;
@@ -37,6 +47,7 @@ struct tsym_unwinder_config {
 	// What the process's jitdump says about a frame. May be NULL.
 	struct tsym_error *(*find_jit_row)(void *context, const struct tsym_jit_frame *frame,
 					   enum tsym_arch arch, struct tsym_jit_row *ret);
+	const struct tsym_live_memory *live; // or NULL
 };
 
 struct tsym_unwinder;

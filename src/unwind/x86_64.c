@@ -22,6 +22,7 @@ static const uint8_t columns[] = { RAX, RBX,  RCX,  RDX,  RSI,	RDI,  RBP,  RSP,
 #define JUMP TSYM_SPAN("\xe9")
 #define BND_JUMP TSYM_SPAN("\xf2\xe9")
 #define SYSCALL_AND_JUMP "\x0f\x05\xeb" // with a distance of one byte
+#define LONGEST_PROLOGUE 96
 #define LONGEST_EXIT_LOOP 12
 #define SYSCALL_AND_TEST TSYM_SPAN("\x0f\x05\x48\x85\xc0")
 
@@ -68,6 +69,61 @@ static bool row_from_code(struct tsym_code_place place, struct tsym_cfi_row *ret
 	*ret = tsym_unwind_x86_64.frameless;
 	ret->cfa.offset += WORD * pushed;
 	return pushed >= 0;
+}
+
+// CPython's trampolines keep no frame pointer: sub $8, %rsp; call *%rcx; add $8, %rsp; ret.
+static bool row_from_jit_code(struct tsym_span code, bool is_return, struct tsym_cfi_row *ret)
+{
+	static const struct {
+		const char *code;
+		int pushed;
+	} patterns[] = {
+		{ "\x48\x83\xc4\x08\xc3", 1 }, // the only one that can follow a call
+		{ "\xff\xd1\x48\x83\xc4\x08\xc3", 1 },
+		{ "\x48\x83\xec\x08\xff\xd1", 0 },
+		{ "\xf3\x0f\x1e\xfa", 0 },
+		{ "\x55\x48\x89\xe5", 0 }, // push %rbp; mov %rsp, %rbp
+		{ "\x55\x48\x8b\xec", 0 },
+		{ "\xc3", 0 },
+	};
+	for (size_t i = 0; i < (is_return ? 1 : TSYM_COUNT_OF(patterns)); i++) {
+		*ret = tsym_unwind_x86_64.frameless;
+		ret->cfa.offset += WORD * patterns[i].pushed;
+		if (tsym_span_starts_with(code, patterns[i].code))
+			return true;
+	}
+	return false;
+}
+
+// What an instruction at the start of `code` takes from the stack pointer, or 0.
+static uint64_t bytes_allocated(struct tsym_span code)
+{
+	if (tsym_span_starts_with(code, "\x48\x83\xc4\x80")) // add $-128, %rsp
+		return 128;
+	bool is_short = tsym_span_take_prefix(&code, "\x48\x83\xec");
+	if (!is_short && !tsym_span_take_prefix(&code, "\x48\x81\xec"))
+		return 0;
+	struct tsym_cursor operand = tsym_cursor_over(code, false);
+	return is_short ? tsym_cursor_u8(&operand) : tsym_cursor_u32(&operand);
+}
+
+static size_t frame_sizes(struct tsym_span code, const struct tsym_cfi_row *row, uint64_t *ret)
+{
+	int32_t lowest = -2 * WORD;
+	for (size_t column = 0; column < RIP; column++) {
+		if (row->registers[column].kind == TSYM_CFI_AT_OFFSET)
+			lowest = TSYM_MIN(lowest, row->registers[column].offset);
+	}
+	uint64_t size = (uint64_t)(-(int64_t)lowest - (int64_t)2 * WORD);
+	size_t count = 0;
+	for (size_t at = 0; at < LONGEST_PROLOGUE && count < TSYM_MOST_FRAME_SIZES; at++) {
+		uint64_t more = bytes_allocated(tsym_span_skip(code, at));
+		if (more)
+			ret[count++] = size += more;
+	}
+	if (count == 0) // a push may keep the stack aligned
+		ret[count++] = size + size % (2 * (uint64_t)WORD);
+	return count;
 }
 
 // Go moves the stack pointer before it sets the frame pointer, and after it has restored it.
@@ -136,7 +192,6 @@ static bool ends_thread(struct tsym_span code)
 
 const struct tsym_unwind_arch tsym_unwind_x86_64 = {
 	.kind = TSYM_ARCH_X86_64,
-	.id = TSYM_ARCH_X86_64,
 	.pc = RIP,
 	.sp = RSP,
 	.fp = RBP,
@@ -163,6 +218,8 @@ const struct tsym_unwind_arch tsym_unwind_x86_64 = {
 	},
 	.is_signal_return = is_signal_return,
 	.row_from_code = row_from_code,
+	.row_from_jit_code = row_from_jit_code,
+	.frame_sizes = frame_sizes,
 	.frame_pointer_at = frame_pointer_at,
 	.ends_thread = ends_thread,
 };

@@ -1,6 +1,6 @@
 #include "pipeline/live/stack_copies.h"
 
-#include <sys/uio.h>
+#include "base/process_memory.h"
 
 #include "base/cursor.h"
 #include "base/ranges.h"
@@ -52,12 +52,8 @@ struct tsym_error *tsym_stack_copies_add(struct tsym_stack_copies *copies, int32
 		TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&copies->copies, 1) &&
 			       (copy.words = malloc(size)));
 		for (size_t i = 0; i < TSYM_COUNT_OF(starts) && !copy.size; i++) {
-			struct iovec local = { copy.words,
-					       TSYM_MIN(size, region->end - starts[i]) };
-			struct iovec remote = { (void *)(uintptr_t)starts[i], local.iov_len };
-			ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
 			copy.start = starts[i];
-			copy.size = got > 0 ? (size_t)got : 0;
+			copy.size = tsym_read_memory(tid, starts[i], copy.words, TSYM_MIN(size, region->end - starts[i]));
 		}
 		copies->copies.items[copies->copies.count++] = copy;
 		copies->words_left += copy.size;

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "model/recorded_names.h"
 #include "symbols/jit/jit.h"
 
 #define MOST_ANCESTORS 64
@@ -28,6 +29,7 @@ struct tsym_jit_frames {
 	TSYM_VECTOR(struct module_state) modules; // by the profile's ID
 	TSYM_VECTOR(struct tenancy) tenancies;
 	struct tsym_map by_location;
+	struct tsym_map recorded; // locations, by the range that the input has for them
 };
 
 void tsym_jit_frames_destroy(struct tsym_jit_frames *frames)
@@ -41,6 +43,7 @@ void tsym_jit_frames_destroy(struct tsym_jit_frames *frames)
 	TSYM_VECTOR_DEINIT(&frames->modules);
 	TSYM_VECTOR_DEINIT(&frames->tenancies);
 	tsym_map_deinit(&frames->by_location);
+	tsym_map_deinit(&frames->recorded);
 	free(frames);
 }
 
@@ -159,13 +162,45 @@ static struct tsym_error *begin_tenancy(struct tsym_loader *loader,
 	return NULL;
 }
 
+// The recorder named this very frame while the process's own files were at hand.
+static struct tsym_error *locate_as_recorded(struct tsym_loader *loader,
+					     const struct tsym_jit_frame *frame, uint32_t module,
+					     uint32_t *ret)
+{
+	const struct tsym_provenance *input = loader->state->provenance;
+	const struct tsym_recorded_names *names =
+		input && input->jit_names ? input->jit_names(input->reader, frame->pid) : NULL;
+	const struct tsym_recorded_range *range =
+		names ? tsym_recorded_names_find_at(names, frame->address, frame->time) : NULL;
+	if (!range || range->miss)
+		return NULL;
+	TSYM_TRY_ALLOC(state_of(loader, module));
+	struct tsym_map *known = &loader->state->jit_frames->recorded;
+	*ret = tsym_map_get(known, (uintptr_t)range);
+	if (*ret != TSYM_NO_ID)
+		return NULL;
+
+	const struct tsym_recorded_frame *named = &names->frames[range->first_frame];
+	struct tsym_named_line line = { tsym_span_of(named->function) };
+	if (loader->config.lines && named->file)
+		line = (struct tsym_named_line){ line.name, tsym_span_of(named->file),
+						 named->line };
+	struct tsym_named_location location = { module, frame->address, &line, 1,
+						TSYM_LOCATION_JIT | TSYM_LOCATION_RAW };
+	TSYM_TRY(tsym_profile_add_named(loader->profile, &location, ret));
+	TSYM_TRY_ALLOC(tsym_map_put(known, (uintptr_t)range, *ret));
+	return NULL;
+}
+
 __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *loader,
 							   const struct tsym_jit_frame *frame,
 							   uint32_t *ret)
 {
 	uint32_t module, edition = 0;
 	TSYM_TRY(find_process(loader, frame, &module));
-	if (module == TSYM_NO_MODULE)
+	if (module != TSYM_NO_MODULE)
+		TSYM_TRY(locate_as_recorded(loader, frame, module, ret));
+	if (module == TSYM_NO_MODULE || *ret != TSYM_NO_ID)
 		return NULL;
 	struct tsym_jit_preview *preview = NULL;
 	TSYM_TRY(preview_of(loader, module, frame->time, &edition, &preview));

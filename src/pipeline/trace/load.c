@@ -6,6 +6,7 @@
 #include "pipeline/trace/chains.h"
 #include "pipeline/trace/loader.h"
 #include "pipeline/trace/merged.h"
+#include "pipeline/trace/waits.h"
 
 #define MOST_BEGUN 16
 
@@ -20,6 +21,7 @@ struct begun_sample {
 struct collector {
 	struct tsym_loader *loader;
 	struct tsym_sample_queue *queue;
+	struct tsym_waits *waits; // NULL until an input shows switches
 	bool has_selection;
 	bool saw_sample, saw_time, saw_pid;
 	struct begun_sample begun[MOST_BEGUN];
@@ -30,6 +32,7 @@ static void collector_deinit(struct collector *collector)
 {
 	tsym_chain_sums_destroy(TSYM_MOVE(collector->loader->state->sums));
 	tsym_sample_queue_destroy(collector->queue);
+	tsym_waits_destroy(collector->waits);
 }
 
 static struct tsym_error *queue_begun_samples(struct collector *collector)
@@ -114,6 +117,37 @@ static struct tsym_error *collect(void *context, const struct tsym_record *recor
 	return is_sample ? collect_sample(collector, record) : collect_interval(loader, record);
 }
 
+static bool wants_waits(const struct tsym_loader *loader)
+{
+	const char *event = loader->config.selection.event;
+	const struct tsym_provenance *input = loader->state->provenance;
+	if (TSYM_LIKELY(!input->switching))
+		return false;
+	if (!event || strcmp(event, "all") == 0)
+		return input->has_wait_stacks;
+	return strcmp(event, "wall") == 0 || strcmp(event, "off-cpu") == 0;
+}
+
+static struct tsym_error *collect_with_waits(void *context, const struct tsym_record *record)
+{
+	struct collector *collector = context;
+	if (TSYM_UNLIKELY(wants_waits(collector->loader))) {
+		if (!collector->waits)
+			TSYM_TRY(tsym_waits_create(collector->loader,
+						   (struct tsym_sink){ collect, collector },
+						   &collector->waits));
+		TSYM_TRY(queue_begun_samples(collector));
+		TSYM_TRY(tsym_waits_follow(collector->waits, record));
+	}
+	return collect(collector, record);
+}
+
+static struct tsym_error *end_input(void *context)
+{
+	struct collector *collector = context;
+	return collector->waits ? tsym_waits_end_input(collector->waits) : NULL;
+}
+
 static struct tsym_error *explain_no_samples(const struct collector *collector)
 {
 	const struct tsym_profile *profile = collector->loader->profile;
@@ -180,6 +214,8 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 {
 	struct tsym_loader *loader = collector->loader;
 	TSYM_TRY(flush_samples(collector));
+	if (collector->waits)
+		TSYM_TRY(tsym_waits_check_rows(collector->waits));
 	if (loader->profile->rows.count == 0)
 		return explain_no_samples(collector);
 	TSYM_TRY(tsym_profile_apply_truncations(loader->profile));
@@ -226,6 +262,7 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
 						&loader->state->sums));
 	loader->modules.holds_back_missing = true;
-	TSYM_TRY(tsym_loader_read(loader, inputs, (struct tsym_sink){ collect, &collector }));
+	TSYM_TRY(tsym_loader_read(loader, inputs,
+				  (struct tsym_sink){ collect_with_waits, &collector, end_input }));
 	return report_missing_files(loader, name_inputs(finish(&collector, filter), inputs));
 }

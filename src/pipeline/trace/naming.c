@@ -302,6 +302,14 @@ struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t 
 			      (struct tsym_name_request){ .callees = callees });
 }
 
+struct tsym_error *tsym_loader_name_all(struct tsym_loader *loader)
+{
+	TSYM_SCOPED_VECTOR(uint32_t) all = { 0 };
+	for (uint32_t id = 0; id < loader->profile->locations.count; id++)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&all, id));
+	return look_up(loader, all.items, all.count, (struct tsym_name_request){ .is_last = true });
+}
+
 struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader)
 {
 	const struct tsym_profile *profile = loader->profile;

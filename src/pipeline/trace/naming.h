@@ -9,6 +9,8 @@ TSYM_CHECK struct tsym_error *tsym_loader_name_stack(struct tsym_loader *loader,
 // Names the locations that the profile's rows use.
 TSYM_CHECK struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader);
 
+TSYM_CHECK struct tsym_error *tsym_loader_name_all(struct tsym_loader *loader);
+
 // Names a location in merged functions after the one among `callees`, if that is sure.
 TSYM_CHECK struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t location,
 						      struct tsym_callees *callees);

@@ -23,10 +23,8 @@ static void note_start(struct tsym_loader *loader, uint64_t time)
 		profile->start_time = time;
 }
 
-static struct tsym_error *relay_record(void *context, const struct tsym_record *record)
+struct tsym_error *tsym_loader_follow(struct tsym_loader *loader, const struct tsym_record *record)
 {
-	const struct relay *relay = context;
-	struct tsym_loader *loader = relay->loader;
 	tsym_provenance_note_time(loader->state->provenance, record->time);
 	if (TSYM_LIKELY(record->type == TSYM_RECORD_SAMPLE)) {
 		loader->profile->recorded_samples += record->sample.count;
@@ -36,9 +34,25 @@ static struct tsym_error *relay_record(void *context, const struct tsym_record *
 		loader->profile->loss.samples += record->loss.samples;
 		loader->profile->loss.throttles += record->loss.throttles;
 	} else {
+		// The first wait may begin long before the first sample.
+		if (loader->state->start_time == TSYM_NO_TIME && loader->state->provenance->has_wait_stacks)
+			note_start(loader, record->time);
 		TSYM_TRY(tsym_machine_apply(loader->machine, record));
 	}
+	return NULL;
+}
+
+static struct tsym_error *relay_record(void *context, const struct tsym_record *record)
+{
+	const struct relay *relay = context;
+	TSYM_TRY(tsym_loader_follow(relay->loader, record));
 	return tsym_emit(&relay->sink, record);
+}
+
+static struct tsym_error *relay_end(void *context)
+{
+	const struct relay *relay = context;
+	return relay->sink.end_input ? relay->sink.end_input(relay->sink.context) : NULL;
 }
 
 static void show_progress(void *context, const struct tsym_input *input, uint64_t done)
@@ -72,7 +86,7 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 		tsym_chain_sums_begin_input(reading.sums, loader->machine, provenance);
 	loader->state->format = format;
 	loader->state->reading = &reading;
-	struct tsym_error *err = format->read(&reading);
+	struct tsym_error *err = format->read(&reading) ?: sink.end_input(sink.context);
 	loader->state->reading = NULL;
 	provenance->is_complete = true;
 	tsym_report_progress(reporter, NULL, 0, 0);
@@ -159,7 +173,7 @@ struct tsym_error *tsym_loader_read(struct tsym_loader *loader, struct tsym_path
 				    struct tsym_sink sink)
 {
 	struct relay relay = { loader, sink };
-	struct tsym_sink relayed = { relay_record, &relay };
+	struct tsym_sink relayed = { relay_record, &relay, relay_end };
 	TSYM_SCOPED(joined) joined = { 0 };
 	TSYM_AUTO_FREE struct tsym_traces traces = { 0 };
 	TSYM_TRY(tsym_loader_list_traces(loader, inputs, &traces));
@@ -182,6 +196,18 @@ struct tsym_error *tsym_loader_read(struct tsym_loader *loader, struct tsym_path
 		return NULL;
 	TSYM_TRY(start_machine(loader));
 	return run_reader(loader, joined.format, joined.inputs.items, joined.inputs.count, relayed);
+}
+
+struct tsym_error *tsym_loader_begin_live(struct tsym_loader *loader, struct tsym_reading *ret)
+{
+	TSYM_TRY(start_machine(loader));
+	TSYM_TRY(tsym_profile_add_provenance(loader->profile, NULL, &loader->state->provenance));
+	tsym_machine_set_provenance(loader->machine, loader->state->provenance);
+	*ret = (struct tsym_reading){ .profile = loader->profile,
+				      .provenance = loader->state->provenance,
+				      .reporter = loader->config.reporter,
+				      .pool = &loader->context->pool };
+	return NULL;
 }
 
 struct tsym_error *tsym_loader_selects(struct tsym_loader *loader, const struct tsym_record *record,

@@ -21,6 +21,12 @@ TSYM_CHECK struct tsym_error *tsym_loader_reset_machine(struct tsym_loader *load
 // that has only the mappings of `processes`.
 TSYM_CHECK struct tsym_error *tsym_loader_read(struct tsym_loader *loader, struct tsym_paths inputs,
 					       struct tsym_sink sink);
+// For records that come from no input, but as they happen. The caller sets the reading's sink,
+// which gives each record to tsym_loader_follow().
+TSYM_CHECK struct tsym_error *tsym_loader_begin_live(struct tsym_loader *loader,
+						     struct tsym_reading *ret);
+TSYM_CHECK struct tsym_error *tsym_loader_follow(struct tsym_loader *loader,
+						 const struct tsym_record *record);
 // Whether the selection by process, thread and time keeps this record.
 TSYM_CHECK struct tsym_error *tsym_loader_selects(struct tsym_loader *loader,
 						  const struct tsym_record *record, bool *ret);

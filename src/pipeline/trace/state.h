@@ -28,6 +28,7 @@ struct tsym_loader_config {
 	bool merges_clones;   // "f.part.0" and "JS:*f" are shown as "f" and "JS:f"
 	enum tsym_name_style name_style;
 
+	const struct tsym_live_memory *live; // while the traced processes run
 	const struct tsym_reporter *reporter;
 	// Naming is the peak of memory. The owner of the process may give back its free heap here.
 	void (*before_naming)(void);

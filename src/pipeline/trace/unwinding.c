@@ -10,8 +10,8 @@ static struct tsym_error *module_of(void *loader, uint32_t module, struct tsym_m
 struct tsym_unwinder_config tsym_loader_unwinder_config(struct tsym_loader *loader)
 {
 	return (struct tsym_unwinder_config){
-		loader->machine, loader->profile,	  module_of,
-		loader,		 loader->config.reporter, tsym_loader_find_jit_row
+		loader->machine,	 loader->profile,	   module_of,	       loader,
+		loader->config.reporter, tsym_loader_find_jit_row, loader->config.live
 	};
 }
 

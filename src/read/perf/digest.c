@@ -5,7 +5,6 @@
 	(PERF_FIELD_IP | PERF_FIELD_TID | PERF_FIELD_TIME | PERF_FIELD_ADDR |                      \
 	 PERF_FIELD_CALLCHAIN | PERF_FIELD_ID | PERF_FIELD_CPU | PERF_FIELD_PERIOD |               \
 	 PERF_FIELD_STREAM_ID | PERF_FIELD_IDENTIFIER)
-#define FLAG_CONTEXT_SWITCH (1 << 26)
 
 static bool is_plain(const struct tsym_perf_event *event)
 {
@@ -16,7 +15,9 @@ bool tsym_perf_may_digest(const struct tsym_perf_events *events)
 {
 	bool has_plain = false;
 	TSYM_FOR_EACH (event, &events->all) {
-		if (event->flags & FLAG_CONTEXT_SWITCH) // samples are paired with those records
+		// Waits are derived from each sample in turn.
+		if ((event->flags & PERF_FLAG_SWITCH_RECORDS) ||
+		    tsym_perf_event_role(event) == TSYM_ROLE_SWITCH)
 			return false;
 		has_plain |= is_plain(event);
 	}
@@ -41,7 +42,7 @@ bool tsym_perf_digest(const struct tsym_perf_events *events, const struct tsym_p
 		(uint64_t)(uint32_t)fields.tid << 32 | (uint64_t)ret->event << 16 | raw->misc;
 	struct tsym_fingerprint print = tsym_fingerprint_of(fields.chain);
 	print.high = tsym_hash_mix(tsym_hash_mix(print.high, fields.ip), origin);
-	print.low = tsym_hash_mix(tsym_hash_mix(print.low, origin), fields.ip);
+	print.low = tsym_hash_mix(tsym_hash_mix(print.low, origin), fields.ip) ^ fields.mark;
 	ret->sample = (struct tsym_raw_sample){ print, fields.time, fields.period, fields.pid,
 						fields.tid };
 	return true;

@@ -6,7 +6,7 @@
 #include "read/perf/events.h"
 
 enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAKPOINT };
-enum { CPU_CLOCK = 0, TASK_CLOCK = 1, DUMMY = 9 };
+enum { CPU_CLOCK = 0, TASK_CLOCK = 1, CONTEXT_SWITCHES = 3, DUMMY = 9 };
 
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 #define OFF_CPU_DEPTH 32 // of the stacks that perf's BPF program keeps
@@ -40,6 +40,39 @@ static bool is_clock(const struct tsym_perf_event *event)
 	return is_software(event, CPU_CLOCK) || is_software(event, TASK_CLOCK);
 }
 
+enum tsym_event_role tsym_perf_event_role(const struct tsym_perf_event *event)
+{
+	if (event->is_sched_switch || is_software(event, CONTEXT_SWITCHES))
+		return TSYM_ROLE_SWITCH;
+	bool is_cycles = event->type == TYPE_HARDWARE && (uint32_t)event->config == 0;
+	return is_clock(event) || is_cycles ? TSYM_ROLE_RUNNING : TSYM_ROLE_NONE;
+}
+
+static bool find_name(const char *const *names, size_t count, struct tsym_span name, uint64_t *ret)
+{
+	for (*ret = 0; *ret < count; ++*ret) {
+		if (tsym_span_is(name, names[*ret]))
+			return true;
+	}
+	return false;
+}
+
+bool tsym_perf_event_named(struct tsym_span name, uint32_t *type_ret, uint64_t *config_ret)
+{
+	static const char *const aliases[][2] = { { "cpu-cycles", "cycles" },
+						  { "branch-instructions", "branches" },
+						  { "faults", "page-faults" },
+						  { "cs", "context-switches" },
+						  { "migrations", "cpu-migrations" } };
+	for (size_t i = 0; i < TSYM_COUNT_OF(aliases); i++)
+		name = tsym_span_is(name, aliases[i][0]) ? tsym_span_of(aliases[i][1]) : name;
+	*type_ret = TYPE_HARDWARE;
+	if (find_name(hardware_names, TSYM_COUNT_OF(hardware_names), name, config_ret))
+		return true;
+	*type_ret = TYPE_SOFTWARE;
+	return find_name(software_names, DUMMY, name, config_ret);
+}
+
 // On a hybrid CPU, the top half of a generic event's config chooses the kind of core.
 static uint32_t kind_of_core(const struct tsym_perf_event *event)
 {
@@ -61,6 +94,7 @@ struct tsym_error *tsym_perf_event_set_name(struct tsym_perf_events *events,
 		return NULL;
 	TSYM_TRY_ALLOC(event->name = tsym_arena_copy(&events->names, name));
 	event->is_off_cpu = tsym_span_starts_with(name, "offcpu-time");
+	event->is_sched_switch = tsym_span_starts_with(name, "sched:sched_switch");
 	events->has_off_cpu |= event->is_off_cpu;
 	if (event->is_off_cpu)
 		event->max_stack = OFF_CPU_DEPTH;
@@ -207,7 +241,8 @@ struct tsym_error *tsym_perf_events_register(struct tsym_perf_events *events,
 		put_profile_name(&name, events, &families, event);
 		struct tsym_event added = { .name = tsym_buffer_text(&name),
 					    .unit = unit_of(event),
-					    .period = tsym_perf_event_usual_period(event) };
+					    .period = tsym_perf_event_usual_period(event),
+					    .role = tsym_perf_event_role(event) };
 		TSYM_TRY_ALLOC(added.name);
 		TSYM_TRY(tsym_profile_add_event(profile, &added, &event->profile_id));
 	}

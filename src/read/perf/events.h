@@ -15,6 +15,8 @@ struct tsym_perf_event {
 	bool has_branch_counters; // it or another of its group asked for them
 	bool is_off_cpu;	  // of `perf record --off-cpu`, whose samples a BPF program makes
 
+	bool is_sched_switch;
+
 	size_t time_offset;  // in a sample's body
 	size_t trailer_size; // of the kernel's other records
 	size_t register_bytes;
@@ -100,5 +102,8 @@ TSYM_CHECK struct tsym_error *tsym_perf_event_set_name(struct tsym_perf_events *
 TSYM_CHECK struct tsym_error *tsym_perf_events_register(struct tsym_perf_events *events,
 							const struct tsym_perf_event *sampled,
 							struct tsym_profile *profile);
+enum tsym_event_role tsym_perf_event_role(const struct tsym_perf_event *event);
+// The generic hardware or software event that perf knows by this name.
+bool tsym_perf_event_named(struct tsym_span name, uint32_t *type_ret, uint64_t *config_ret);
 // The weight of a sample that states none.
 uint64_t tsym_perf_event_usual_period(const struct tsym_perf_event *event);

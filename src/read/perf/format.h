@@ -72,6 +72,7 @@ enum tsym_perf_misc {
 	PERF_MISC_COMM_EXEC = 1 << 13,
 	PERF_MISC_FORK_MADE_UP = 1 << 13,
 	PERF_MISC_SWITCH_OUT = 1 << 13,
+	PERF_MISC_SWITCH_PREEMPTED = 1 << 14,
 	PERF_MISC_MMAP_BUILD_ID = 1 << 14,
 	PERF_MISC_BUILD_ID_SIZE = 1 << 15,
 	PERF_MISC_LOST_BY_FILTER = 1 << 15,
@@ -118,6 +119,7 @@ enum tsym_perf_flag {
 	PERF_FLAG_FREQUENCY = 1 << 10,
 	PERF_FLAG_SAMPLE_ID_ALL = 1 << 18,
 	PERF_FLAG_USE_CLOCK_ID = 1 << 25,
+	PERF_FLAG_SWITCH_RECORDS = 1 << 26,
 };
 
 // Where a record is, for messages.

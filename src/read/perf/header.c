@@ -120,8 +120,8 @@ static struct tsym_error *read_feature(const struct file *file, unsigned feature
 	struct tsym_cursor cur;
 	TSYM_TRY(load(file, (struct section){ slot, SECTION_SIZE }, &space, &cur));
 	struct section section = take_section(&cur);
-	bool is_used =
-		tsym_perf_feature_is_used(feature) || tsym_simpleperf_feature_is_used(feature);
+	bool is_used = tsym_perf_feature_is_used(feature) ||
+		       tsym_simpleperf_feature_is_used(feature) || feature == TSYM_OWN_FEATURE;
 	if (!is_used && section.size) // only see that its end is there
 		section = (struct section){ section.offset + section.size - 1, 1 };
 	if (!cur.failed)
@@ -129,6 +129,9 @@ static struct tsym_error *read_feature(const struct file *file, unsigned feature
 	TSYM_TRY(tsym_perf_read_feature(&file->recording->host, &file->recording->events, feature,
 					&cur));
 	TSYM_TRY(tsym_simpleperf_read_feature(file->recording, feature, section.offset, &cur));
+	if (feature == TSYM_OWN_FEATURE)
+		TSYM_TRY(tsym_own_names_read(&file->recording->own_names, file->recording->reading,
+					     &cur));
 	*whole_ret = !cur.failed;
 	return NULL;
 }

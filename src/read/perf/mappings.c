@@ -174,6 +174,7 @@ struct tsym_error *tsym_perf_parse_mmap(struct tsym_perf_recording *recording,
 		record->mapping.module.build_id = mmap.build_id;
 	tsym_simpleperf_attach_names(&recording->simpleperf, mmap.path, mmap.protection,
 				     &record->mapping);
+	TSYM_TRY(tsym_own_names_attach(&recording->own_names, &record->mapping.module));
 	if (raw->misc & PERF_MISC_MMAP_INCOMPLETE)
 		tsym_perf_tally_add(&recording->incomplete_maps, raw->place);
 	return note_provenance(recording);

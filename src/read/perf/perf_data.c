@@ -5,13 +5,26 @@
 #include "base/format.h"
 #include "read/perf/stream.h"
 
-static void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
+struct tsym_error *tsym_perf_recording_create(const struct tsym_reading *reading,
+					      struct tsym_perf_recording **ret)
+{
+	struct tsym_perf_recording *recording = calloc(1, sizeof(*recording));
+	TSYM_TRY_ALLOC(recording);
+	recording->reading = reading;
+	recording->chain.user_mask = UINT64_MAX;
+	*ret = recording;
+	return NULL;
+}
+
+void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
 {
 	if (!recording)
 		return;
 	tsym_perf_events_deinit(&recording->events);
 	tsym_perf_host_deinit(&recording->host);
 	tsym_simpleperf_files_deinit(&recording->simpleperf);
+	recording->reading->provenance->jit_names = NULL;
+	tsym_own_names_deinit(&recording->own_names);
 	tsym_arena_deinit(&recording->names);
 	tsym_buffer_deinit(&recording->path);
 	tsym_buffer_deinit(&recording->text);
@@ -21,7 +34,6 @@ static void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
 	TSYM_VECTOR_DEINIT(&recording->readings);
 	free(recording);
 }
-TSYM_DEFINE_AUTO(tsym_perf_recording);
 
 // NULL means out of memory.
 static const char *path_in(struct tsym_perf_recording *recording, const char *directory,
@@ -116,10 +128,8 @@ static struct tsym_error *read_directory(struct tsym_perf_queue *queue, const ch
 
 static struct tsym_error *read_recording(const struct tsym_reading *reading)
 {
-	TSYM_AUTO(tsym_perf_recording) recording = calloc(1, sizeof(*recording));
-	TSYM_TRY_ALLOC(recording);
-	recording->reading = reading;
-	recording->chain.user_mask = UINT64_MAX;
+	TSYM_AUTO(tsym_perf_recording) recording = NULL;
+	TSYM_TRY(tsym_perf_recording_create(reading, &recording));
 
 	TSYM_SCOPED(tsym_perf_queue) queue;
 	tsym_perf_queue_init(&queue, recording);

@@ -7,6 +7,7 @@
 #include "read/perf/chains.h"
 #include "read/perf/digest.h"
 #include "read/perf/features.h"
+#include "read/perf/own.h"
 #include "read/perf/simpleperf.h"
 #include "read/reader.h"
 
@@ -22,9 +23,12 @@ struct tsym_perf_recording {
 	struct tsym_perf_events events;
 	struct tsym_perf_host host;
 	struct tsym_simpleperf_files simpleperf;
-	const char *kallsyms;	 // the copy that `perf record --kcore` made, or NULL
+	struct tsym_own_names own_names;
+	bool is_live;	      // samples have both a chain and a stack copy, and tables come first
+	const char *kallsyms; // the copy that `perf record --kcore` made, or NULL
 	struct tsym_arena names; // of files
 
+	bool has_begun; // the kernel's records have, so all events are known
 	bool has_samples;
 	bool sums_samples; // as of the last edition
 	uint64_t edition;  // rises whenever a record may have changed the events or the host
@@ -50,6 +54,13 @@ static inline void tsym_perf_tally_add(struct tsym_perf_tally *tally, struct tsy
 	if (tally->count++ == 0)
 		tally->first = place;
 }
+
+// In perf_data.c:
+
+TSYM_CHECK struct tsym_error *tsym_perf_recording_create(const struct tsym_reading *reading,
+							 struct tsym_perf_recording **ret);
+void tsym_perf_recording_destroy(struct tsym_perf_recording *recording);
+TSYM_DEFINE_AUTO(tsym_perf_recording);
 
 // In header.c:
 
@@ -105,6 +116,14 @@ TSYM_CHECK struct tsym_error *tsym_perf_parse_ksymbol(struct tsym_perf_recording
 TSYM_CHECK struct tsym_error *tsym_perf_parse_build_id(struct tsym_perf_recording *recording,
 						       struct tsym_perf_raw *raw,
 						       struct tsym_record *record);
+
+// In switches.c:
+
+// Says in the provenance how the events show switches, and adds the events that follow from those.
+TSYM_CHECK struct tsym_error *tsym_perf_announce_switching(struct tsym_perf_recording *recording);
+void tsym_perf_parse_switch(const struct tsym_perf_raw *raw, struct tsym_record *record);
+// From the raw data of a sched:sched_switch sample. False if it has another layout.
+bool tsym_perf_parse_sched_switch(struct tsym_cursor raw, int32_t tid, struct tsym_switch *ret);
 
 // In describe.c:
 

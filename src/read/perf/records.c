@@ -147,6 +147,10 @@ static struct tsym_error *parse(struct tsym_perf_recording *recording, struct ts
 	case PERF_EXIT:
 		parse_fork_or_exit(raw, record);
 		return NULL;
+	case PERF_SWITCH:
+	case PERF_SWITCH_CPU_WIDE:
+		tsym_perf_parse_switch(raw, record);
+		return NULL;
 	case PERF_LOST:
 		parse_lost(recording, raw, record);
 		return NULL;
@@ -184,6 +188,10 @@ static struct tsym_error *deliver_other(struct tsym_perf_recording *recording,
 struct tsym_error *tsym_perf_deliver(struct tsym_perf_recording *recording,
 				     struct tsym_perf_raw *raw)
 {
+	if (TSYM_UNLIKELY(!recording->has_begun) && raw->type < PERF_FIRST_TOOL_TYPE) {
+		recording->has_begun = true;
+		TSYM_TRY(tsym_perf_announce_switching(recording));
+	}
 	if (TSYM_LIKELY(raw->type == PERF_SAMPLE))
 		return tsym_perf_deliver_sample(recording, raw);
 	return deliver_other(recording, raw);

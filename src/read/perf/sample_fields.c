@@ -61,9 +61,10 @@ static void take_fixed_fields(const struct tsym_perf_event *event, struct tsym_c
 	take_word_if(body, has & PERF_FIELD_ID);
 	take_word_if(body, has & PERF_FIELD_STREAM_ID);
 	fields->cpu = TSYM_NO_CPU;
+	fields->mark = 0;
 	if (has & PERF_FIELD_CPU) {
 		fields->cpu = (int32_t)tsym_cursor_u32(body);
-		tsym_cursor_u32(body);
+		fields->mark = tsym_cursor_u32(body);
 	}
 	fields->period = has & PERF_FIELD_PERIOD ? tsym_cursor_u64(body)
 						 : TSYM_MAX(tsym_perf_event_usual_period(event), 1);

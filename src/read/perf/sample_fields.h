@@ -10,6 +10,7 @@ enum tsym_perf_abi { PERF_ABI_NONE, PERF_ABI_32_BIT, PERF_ABI_64_BIT };
 struct tsym_perf_fields {
 	uint64_t ip, time, address, period;
 	int32_t pid, tid, cpu;
+	uint32_t mark;		   // the spare word beside the CPU
 	struct tsym_span counters; // each a value, then an ID, then perhaps more
 	size_t counter_size;	   // 0 unless the counters have IDs
 	struct tsym_span chain, raw, branches;

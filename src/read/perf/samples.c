@@ -154,6 +154,22 @@ static struct tsym_error *describe(struct tsym_perf_recording *recording,
 	return tsym_buffer_check(&recording->text);
 }
 
+// Our own recorder unwinds by tables, and keeps the chain for where they end.
+static void note_own_unwinding(const struct tsym_perf_recording *recording,
+			       const struct tsym_perf_fields *fields, struct tsym_user_state *user,
+			       struct tsym_sample *sample)
+{
+	if ((fields->mark & TSYM_OWN_MARK_MASK) == TSYM_OWN_MARK) {
+		sample->is_chain = false;
+		sample->truncation = tsym_own_truncation(fields->mark);
+	} else if (recording->is_live && sample->user && !user->is_32_bit) {
+		sample->is_chain = false;
+		sample->truncation = TSYM_TRUNCATION_NONE;
+		sample->frame_count -= user->chain_count = recording->chain.user_count;
+		user->chain = sample->frames + sample->frame_count;
+	}
+}
+
 static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 				      const struct tsym_perf_event *event,
 				      const struct tsym_perf_fields *fields,
@@ -196,6 +212,13 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 		.user = wants_state && mode != TSYM_FRAME_FOREIGN ? &user : NULL,
 		.thread_name = fields->tid == 0 ? TSYM_SPAN("swapper") : (struct tsym_span){ 0 },
 	};
+	if (TSYM_UNLIKELY(fields->mark || recording->is_live))
+		note_own_unwinding(recording, fields, &user, &record.sample);
+	struct tsym_switch leaving;
+	if (TSYM_UNLIKELY(event->is_sched_switch) &&
+	    tsym_perf_parse_sched_switch(cursor_over(recording, fields->raw), fields->tid,
+					 &leaving))
+		record.sample.leaving = &leaving;
 	if (recording->reading->options.describe)
 		TSYM_TRY(describe(recording, event, fields, &record));
 	if (fields->counter_size)

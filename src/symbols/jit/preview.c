@@ -145,7 +145,7 @@ struct tsym_error *tsym_jit_may_describe(struct tsym_modules *modules,
 {
 	const struct tsym_registry_config *config = &modules->registry->finder.config;
 	*ret = tsym_span_ends_with(tsym_span_of(file->path), ".dll");
-	if (*ret || file->build_id.size || (config->store && config->store->add_list))
+	if (*ret || file->build_id.size || file->held || (config->store && config->store->add_list))
 		return NULL;
 
 	bool is_objfile = false;

@@ -331,6 +331,8 @@ static void list_binary(struct tsym_places *places)
 		add_indexed(places, &binary_entries);
 		return;
 	}
+	if (spec->held)
+		add(places, TSYM_ORIGIN_GIVEN, "%s", spec->held);
 	add_traced(places, TSYM_ORIGIN_PATH, has_id || spec->inode.number || spec->logged, "%s",
 		   spec->path);
 	add_process_files(places);
@@ -457,11 +459,30 @@ static void add_own_jit_file(struct tsym_places *places)
 		add_owned(places, TSYM_ORIGIN_PATH, TSYM_MOVE(path));
 }
 
+static bool add_held_jit_file(struct tsym_places *places)
+{
+	const struct tsym_process_life *life = places->search->spec->life;
+	if (places->search->key.role == TSYM_FILE_JIT_DUMP) {
+		if (life->held_dump)
+			add(places, TSYM_ORIGIN_GIVEN, "%s", life->held_dump);
+		return life->held_dump;
+	}
+	if (!life->held_map)
+		return false;
+	TSYM_AUTO_FREE char *folder =
+		tsym_format("%.*s", TSYM_SPAN_ARGS(directory_of(life->held_map)));
+	add_owned(places, TSYM_ORIGIN_PATH,
+		  folder ? tsym_path_in_root(folder, strrchr(life->held_map, '/')) : NULL);
+	return true;
+}
+
 static void list_jit_file(struct tsym_places *places)
 {
 	const struct tsym_search *search = places->search;
 	const struct tsym_module_spec *spec = search->spec;
 	bool has_ended = spec->life && spec->life->ended_at;
+	if (spec->life && add_held_jit_file(places))
+		return;
 	if (spec->pid > 0 && (spec->live || (may_be_running(spec) && !has_ended)))
 		add_own_jit_file(places);
 	bool has_inode = search->key.role == TSYM_FILE_JIT_DUMP && spec->life &&

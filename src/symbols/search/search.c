@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "model/recorded_names.h"
 #include "symbols/search/places.h"
 
 void tsym_search_accept(struct tsym_search *search, struct tsym_span contents,
@@ -161,7 +162,8 @@ struct tsym_error *tsym_search_run(struct tsym_search *search)
 
 void tsym_search_warn(const struct tsym_search *search)
 {
-	if (!search->problem)
+	const struct tsym_recorded_names *recorded = search->spec->recorded;
+	if (!search->problem || (recorded && recorded->is_complete))
 		return;
 	bool damaged = search->problem_kind == TSYM_MISS_BAD_FILE;
 	tsym_warn(&search->finder->warnings, damaged ? TSYM_TOPIC_UNREADABLE : TSYM_TOPIC_REFUSED,
