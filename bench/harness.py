@@ -40,6 +40,9 @@ class Comparison:
     clock: Clock
     least_speedup: Optional[float] = None
     most_memory: Optional[float] = None  # as a share of the peer's
+    most_bytes: Optional[float] = None
+    cores: int = 1  # more than 1 if the peer is the same command on one core
+    most_serial: Optional[float] = None
 
     def seconds(self, cost: Cost) -> float:
         return cost.cpu if self.clock == "cpu" else cost.wall
@@ -53,9 +56,16 @@ class Comparison:
         return self.ours.peak_bytes / max(self.theirs.peak_bytes, 1)
 
     @property
+    def serial(self) -> float:
+        """The share of the work that would give this speed-up by Amdahl's law."""
+        return max((self.cores / self.speedup - 1) / (self.cores - 1), 0)
+
+    @property
     def met(self) -> bool:
         return ((self.least_speedup is None or self.speedup >= self.least_speedup)
-                and (self.most_memory is None or self.memory <= self.most_memory))
+                and (self.most_memory is None or self.memory <= self.most_memory)
+                and (self.most_bytes is None or self.ours.peak_bytes <= self.most_bytes)
+                and (self.most_serial is None or self.serial <= self.most_serial))
 
 
 def need_tools(*names: str) -> None:

@@ -1,12 +1,12 @@
-"""Naming addresses in one binary, with inlined frames and lines, against LLVM's two symbolizers."""
+"""Naming addresses in one binary, with inlined frames and lines, against LLVM and gimli."""
 
 import subprocess
 import sys
 from pathlib import Path
-from typing import Iterator, Optional
+from typing import Iterator, NamedTuple, Optional
 
 from harness import TRACESYM, WORK, Comparison, Cost, Unavailable, measure, need_tools, workload
-from workloads import addresses, macho
+from workloads import addresses, gimli, macho
 
 COUNT = 200_000
 LLVM = "llvm-addr2line-19"
@@ -14,12 +14,20 @@ SYMBOLIZER = "llvm-symbolizer-19"
 GSYM = "llvm-gsymutil-19"
 CACHE = {"TRACESYM_CACHE_DIR": str(WORK / "symbol-cache")}
 
-# The least speed-up with no cache: in wall time, and in CPU time.
+
+class Targets(NamedTuple):
+    """The least speed-ups: over LLVM in wall time, in CPU time and from the cache; over gimli."""
+    wall: int
+    cpu: Optional[int]
+    cached: int
+    gimli: Optional[int] = None
+
+
 BINARIES = [
-    ("python3.11d", addresses.python, 10, 4),
-    ("libc", addresses.libc, 10, 4),
-    ("vmlinux", addresses.vmlinux, 10, None),
-    ("librados2", addresses.librados, 7, 4),
+    ("python3.11d", addresses.python, Targets(22, 4, 40, 10)),
+    ("libc", addresses.libc, Targets(10, 4, 30)),
+    ("vmlinux", addresses.vmlinux, Targets(10, None, 30)),
+    ("librados2", addresses.librados, Targets(14, 4, 70, 6)),
 ]
 
 
@@ -42,23 +50,26 @@ def gsym(binary: Path, questions: Path) -> Cost:
     return measure([GSYM, "--addresses-from-stdin"], lines)
 
 
-def compare(title: str, binary: Path, wall_target: int,
-            cpu_target: Optional[int]) -> Iterator[Comparison]:
+def compare(title: str, binary: Path, targets: Targets) -> Iterator[Comparison]:
     questions = addresses.address_file(binary, COUNT)
     work = f"{COUNT:,} addresses in {title}"
     cold, peer = ours(binary, questions, cached=False), llvm(binary, questions)
-    yield Comparison(work, LLVM, cold, peer, "wall", wall_target, 0.5)
-    yield Comparison(work, LLVM, cold, peer, "cpu", cpu_target)
+    yield Comparison(work, LLVM, cold, peer, "wall", targets.wall, 0.5)
+    yield Comparison(work, LLVM, cold, peer, "cpu", targets.cpu)
 
     subprocess.run([TRACESYM, "cache", "build", binary], env=CACHE, check=True)
     warm = ours(binary, questions, cached=True)
-    yield Comparison(f"{work}, cached", LLVM, warm, peer, "wall", 30, 0.5)
+    yield Comparison(f"{work}, cached", LLVM, warm, peer, "wall", targets.cached, 0.5)
     yield Comparison(f"{work}, cached", GSYM, warm, gsym(binary, questions), "wall", 5)
 
     if title == "librados2":
         one = addresses.address_file(binary, 1)
         yield Comparison(f"One address in {title}, cached", LLVM, ours(binary, one, cached=True),
                          llvm(binary, one), "wall", 100, 0.5)
+
+    yield Comparison(work, "gimli", cold,
+                     measure([gimli.addr2line(), "-afi", "-e", binary], questions), "wall",
+                     targets.gimli)
 
 
 def compare_dsym() -> Iterator[Comparison]:
@@ -74,8 +85,8 @@ def compare_dsym() -> Iterator[Comparison]:
 def comparisons() -> Iterator[Comparison]:
     need_tools(LLVM, GSYM, SYMBOLIZER)
     yield from compare_dsym()
-    for title, find, wall_target, cpu_target in BINARIES:
+    for title, find, targets in BINARIES:
         try:
-            yield from compare(title, find(), wall_target, cpu_target)
+            yield from compare(title, find(), targets)
         except Unavailable as reason:
             print(f"addresses in {title}: skipped: {reason}", file=sys.stderr)

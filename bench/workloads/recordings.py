@@ -3,6 +3,7 @@ the same number of samples on any machine."""
 
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Iterator
 
@@ -12,7 +13,8 @@ SERVICE_SOURCE = Path(__file__).with_name("service.cpp")
 FRAME_POINTER_PERIOD = 40_000  # nanoseconds
 DWARF_PERIOD = 200_000
 DWARF_OPTIONS = ["--call-graph", "dwarf"]
-SAMPLE, FINISHED_ROUND = 9, 68
+SAMPLE, FINISHED_ROUND, COMPRESSED = 9, 68, 81
+LARGEST_PIECE = 65520
 
 PYTHON_PROGRAM = """
 import ast, json, re, sys, time
@@ -103,28 +105,48 @@ def _records(data: bytes) -> Iterator[tuple[int, int, int]]:
         start += size
 
 
-def _repeat(source: Path, times: int, path: Path) -> None:
-    """Writes the samples of a one-event recording again and again, each time an hour later."""
+def _repetitions(data: bytes, times: int) -> Iterator[bytes]:
+    """The records of a one-event recording, then its samples again, each time an hour later."""
+    yield data
+    again = bytearray().join(data[start:end] for kind, start, end in _records(data)
+                             if kind in (SAMPLE, FINISHED_ROUND))
+    time_words = [start // 8 + 3 for kind, start, _ in _records(bytes(again)) if kind == SAMPLE]
+    words = memoryview(again).cast("Q")
+    for _ in range(times - 1):
+        for index in time_words:
+            words[index] += 3600 * 10**9
+        yield bytes(again)
+
+
+def _packed(parts: Iterator[bytes]) -> Iterator[bytes]:
+    """Pieces of one zstd frame, at perf's usual level, each in a record."""
+    need_tools("zstd")
+    with tempfile.TemporaryFile() as frame:
+        with subprocess.Popen(["zstd", "-1", "--no-check"], stdin=subprocess.PIPE,
+                              stdout=frame) as zstd:
+            assert zstd.stdin
+            zstd.stdin.writelines(parts)
+        frame.seek(0)
+        while piece := frame.read(LARGEST_PIECE):
+            yield struct.pack("=IHH", COMPRESSED, 0, 8 + len(piece)) + piece
+
+
+def _repeat(source: Path, times: int, path: Path, packed: bool = False) -> None:
     contents = source.read_bytes()
     data_start, data_size = struct.unpack_from("=QQ", contents, 40)
     data_end = data_start + data_size
-    data = contents[data_start:data_end]
-    again = bytearray().join(data[start:end] for kind, start, end in _records(data)
-                             if kind in (SAMPLE, FINISHED_ROUND))
-    time_offsets = [start + 24 for kind, start, _ in _records(bytes(again)) if kind == SAMPLE]
-    growth = len(again) * (times - 1)
-
-    head, tail = bytearray(contents[:data_end]), bytearray(contents[data_end:])
-    _add_to_word(head, 48, growth)
-    for feature in range(bin(int.from_bytes(head[72:104], "little")).count("1")):
-        _add_to_word(tail, 16 * feature, growth)
+    parts = _repetitions(contents[data_start:data_end], times)
+    head, tail = bytearray(contents[:data_start]), bytearray(contents[data_end:])
     with open(path, "wb") as output:
-        output.write(head)
-        for _ in range(times - 1):
-            for offset in time_offsets:
-                _add_to_word(again, offset, 3600 * 10**9)
-            output.write(again)
+        output.seek(data_start)
+        output.writelines(_packed(parts) if packed else parts)
+        growth = output.tell() - data_end
+        _add_to_word(head, 48, growth)
+        for feature in range(bin(int.from_bytes(head[72:104], "little")).count("1")):
+            _add_to_word(tail, 16 * feature, growth)
         output.write(tail)
+        output.seek(0)
+        output.write(head)
 
 
 def _add_to_word(data: bytearray, offset: int, amount: int) -> None:
@@ -134,3 +156,10 @@ def _add_to_word(data: bytearray, offset: int, amount: int) -> None:
 def deep_cpp_ten_times() -> Path:
     """The same distinct stacks as deep_cpp(), in a recording ten times as long."""
     return workload("deep-cpp-ten-times.data", lambda path: _repeat(deep_cpp(), 10, path))
+
+
+def deep_cpp_repeated(size: int, packed: bool) -> Path:
+    """The same stacks in about `size` bytes of records."""
+    times = max(round(size / deep_cpp().stat().st_size), 1)
+    return workload(f"deep-cpp-{times}-times{'-z' if packed else ''}.data",
+                    lambda path: _repeat(deep_cpp(), times, path, packed))

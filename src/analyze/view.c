@@ -6,6 +6,7 @@
 // In one stack, once inlined calls are expanded.
 #define MOST_FRAMES (16 * TSYM_DEEPEST_STACK)
 #define LOCATIONS_AHEAD 8
+#define FRAMES_PER_BATCH 4096 // it ends with the row that passes this
 
 // What tells frames apart. It has no padding.
 struct frame_key {
@@ -27,7 +28,7 @@ struct builder {
 	struct tsym_intern stack_keys; // likewise for stacks; each key is a list of frames
 	struct tsym_buffer label;
 	struct tsym_short_paths paths;
-	TSYM_VECTOR(uint32_t) stack;
+	TSYM_VECTOR(uint32_t) stack; // the frames of each row of a batch in turn
 
 	// Each part of the profile is labelled once, when a row first uses it.
 	struct tsym_map frame_of_event, frame_of_thread;
@@ -231,7 +232,6 @@ static struct tsym_error *push_thread(struct builder *builder, uint32_t thread)
 
 static struct tsym_error *expand_row(struct builder *builder, struct tsym_row_key key)
 {
-	builder->stack.count = 0;
 	if (builder->view->has_event_roots) {
 		uint32_t root = tsym_map_get(&builder->frame_of_event, key.event);
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->stack, root));
@@ -245,23 +245,6 @@ static struct tsym_error *expand_row(struct builder *builder, struct tsym_row_ke
 			   : push_marker(builder, TSYM_VIEW_UNNAMED, "[no stack]");
 }
 
-static struct tsym_error *add_stack(struct builder *builder, struct tsym_row_key key, uint32_t *ret)
-{
-	TSYM_TRY(expand_row(builder, key));
-	struct tsym_span frames = TSYM_BYTES_OF_ARRAY(builder->stack.items, builder->stack.count);
-	TSYM_TRY_ALLOC(tsym_intern_add(&builder->stack_keys, frames, ret));
-	if (*ret < builder->view->stacks.count)
-		return NULL;
-
-	struct tsym_view_stack stack = {
-		.frames = (const void *)tsym_intern_get(&builder->stack_keys, *ret).data,
-		.depth = (uint32_t)builder->stack.count,
-		.event = key.event,
-	};
-	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->view->stacks, stack));
-	return NULL;
-}
-
 static bool have_same_markers(const struct tsym_profile *profile, struct tsym_row_key a,
 			      struct tsym_row_key b)
 {
@@ -270,21 +253,69 @@ static bool have_same_markers(const struct tsym_profile *profile, struct tsym_ro
 		       tsym_profile_thread(profile, b.thread)->name;
 }
 
+// Rows whose stacks are looked up together, so that their waits for memory overlap.
+struct batch {
+	size_t count, expanded;
+	uint32_t twins[TSYM_INTERN_BATCH]; // by row: an earlier row with its stack plus one, or 0
+	size_t depths[TSYM_INTERN_BATCH];  // of the rows without a twin
+};
+
 // The threads of a pool run the same stacks under one name. Those are expanded once.
-static struct tsym_error *add_row(struct builder *builder, const struct tsym_row *row)
+static struct tsym_error *fill_batch(struct builder *builder, size_t first, struct batch *batch)
+{
+	const struct tsym_profile *profile = builder->profile;
+	builder->stack.count = 0;
+	for (size_t row = first; row < profile->rows.count && batch->count < TSYM_INTERN_BATCH &&
+				 builder->stack.count < FRAMES_PER_BATCH;
+	     row++) {
+		struct tsym_row_key key = profile->rows.items[row].key;
+		uint32_t *last = &builder->last_row_of_stack.items[key.stack];
+		bool has_twin = *last &&
+				have_same_markers(profile, profile->rows.items[*last - 1].key, key);
+		batch->twins[batch->count++] = has_twin ? *last : 0;
+		*last = (uint32_t)row + 1;
+		if (has_twin)
+			continue;
+		size_t start = builder->stack.count;
+		TSYM_TRY(expand_row(builder, key));
+		batch->depths[batch->expanded++] = builder->stack.count - start;
+	}
+	return NULL;
+}
+
+static struct tsym_error *add_row(struct builder *builder, const struct tsym_row *row, uint32_t id)
 {
 	struct tsym_view *view = builder->view;
-	const struct tsym_row *rows = builder->profile->rows.items;
-	uint32_t *last = &builder->last_row_of_stack.items[row->key.stack], id;
-	if (*last && have_same_markers(builder->profile, rows[*last - 1].key, row->key))
-		id = view->stack_of_row.items[*last - 1];
-	else
-		TSYM_TRY(add_stack(builder, row->key, &id));
-	*last = (uint32_t)(row - rows) + 1;
-
+	if (id == view->stacks.count) {
+		struct tsym_span frames = tsym_intern_get(&builder->stack_keys, id);
+		struct tsym_view_stack stack = { (const void *)frames.data,
+						 (uint32_t)(frames.size / sizeof(uint32_t)),
+						 row->key.event };
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&view->stacks, stack));
+	}
 	view->stacks.items[id].weight += row->weight;
 	view->stacks.items[id].count += row->count;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&view->stack_of_row, id));
+	return NULL;
+}
+
+static struct tsym_error *add_next_rows(struct builder *builder)
+{
+	const struct tsym_view *view = builder->view;
+	size_t first = view->stack_of_row.count;
+	struct batch batch = { 0 };
+	TSYM_TRY(fill_batch(builder, first, &batch));
+
+	struct tsym_span stacks[TSYM_INTERN_BATCH];
+	uint32_t ids[TSYM_INTERN_BATCH];
+	for (size_t i = 0, at = 0; i < batch.expanded; at += batch.depths[i++])
+		stacks[i] = TSYM_BYTES_OF_ARRAY(builder->stack.items + at, batch.depths[i]);
+	TSYM_TRY_ALLOC(tsym_intern_add_batch(&builder->stack_keys, stacks, batch.expanded, ids));
+	for (size_t i = 0, next = 0; i < batch.count; i++) {
+		uint32_t twin = batch.twins[i];
+		TSYM_TRY(add_row(builder, &builder->profile->rows.items[first + i],
+				 twin ? view->stack_of_row.items[twin - 1] : ids[next++]));
+	}
 	return NULL;
 }
 
@@ -338,8 +369,8 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&view->stack_of_row, profile->rows.count));
 	for (size_t i = 0; view->has_event_roots && i < view->events.count; i++)
 		TSYM_TRY(label_event(&builder, view->events.items[i]));
-	TSYM_FOR_EACH (row, &profile->rows)
-		TSYM_TRY(add_row(&builder, row));
+	while (view->stack_of_row.count < profile->rows.count)
+		TSYM_TRY(add_next_rows(&builder));
 
 	// The stacks point into the keys. The table over those is no longer needed.
 	view->frame_lists = builder.stack_keys.arena;

@@ -2,8 +2,8 @@
 
 #include "base/cleanup.h"
 
-#define LEAST_PARTS 4  // for each thread
-#define MOST_THREADS 4 // more would only wait for the file
+#define LEAST_PARTS 4	// for each thread
+#define MOST_THREADS 16 // more would only wait for the file
 
 struct parts {
 	struct tsym_buffer *out;

@@ -89,6 +89,9 @@ struct tsym_cli {
 
 	bool shows_progress, progress_is_drawn;
 	uint64_t next_progress_time;
+	struct tsym_progress_start {
+		uint64_t time, done, total; // `time` is 0 between activities
+	} progress_start;
 };
 
 void tsym_cli_init(struct tsym_cli *cli, const char *program);

@@ -1,4 +1,5 @@
 // All that goes to standard error: errors, warnings and the progress line.
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -10,6 +11,8 @@
 
 #define MILLISECONDS_BEFORE_PROGRESS 400
 #define MILLISECONDS_BETWEEN_PROGRESS 100
+#define MOST_SECONDS_SHOWN 100
+#define BAR_WIDTH 20
 #define ERASE_LINE "\r\033[K"
 
 static uint64_t milliseconds_now(void)
@@ -26,14 +29,43 @@ static void erase_progress(struct tsym_cli *cli)
 	cli->progress_is_drawn = false;
 }
 
+// At the pace since the activity's first report.
+static void put_time_left(struct tsym_buffer *line, const struct tsym_progress_start *start,
+			  uint64_t now, uint64_t done, uint64_t total)
+{
+	if (now - start->time < MILLISECONDS_BEFORE_PROGRESS || done <= start->done ||
+	    done >= total)
+		return;
+	double left = (double)(total - done) / (double)(done - start->done) *
+		      (double)(now - start->time) / 1000;
+	if (left < MOST_SECONDS_SHOWN)
+		tsym_put_format(line, ", %.0f s left", ceil(left));
+	else
+		tsym_put_format(line, ", %.0f min left", left / 60);
+}
+
+static void put_bar(struct tsym_buffer *line, double share)
+{
+	size_t filled = (size_t)(share * BAR_WIDTH);
+	tsym_put_text(line, " [");
+	tsym_put_repeated(line, '#', filled);
+	tsym_put_repeated(line, ' ', BAR_WIDTH - filled);
+	tsym_put_char(line, ']');
+}
+
 static void draw_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
 	struct tsym_cli *cli = context;
-	if (!activity)
+	if (!activity) {
 		erase_progress(cli);
+		cli->progress_start.time = 0;
+	}
 	if (!activity || !cli->shows_progress || tsym_general.quiet)
 		return;
 	uint64_t now = milliseconds_now();
+	struct tsym_progress_start *start = &cli->progress_start;
+	if (!start->time || start->total != total || done < start->done)
+		*start = (struct tsym_progress_start){ now, done, total };
 	if (now < cli->next_progress_time)
 		return;
 
@@ -42,12 +74,14 @@ static void draw_progress(void *context, const char *activity, uint64_t done, ui
 	TSYM_SCOPED(tsym_buffer) line = { 0 };
 	tsym_put_format(&line, ERASE_LINE "%s: ", cli->program);
 	tsym_put_printable(&line, tsym_span_of(activity));
-	if (total)
-		tsym_put_format(&line, " %.0f%% of %.0f MB",
-				100.0 * (double)TSYM_MIN(done, total) / (double)total,
-				(double)total / 1e6);
-	else if (done)
+	if (total) {
+		double share = (double)TSYM_MIN(done, total) / (double)total;
+		put_bar(&line, share);
+		tsym_put_format(&line, " %.0f%% of %.0f MB", 100 * share, (double)total / 1e6);
+		put_time_left(&line, start, now, done, total);
+	} else if (done) {
 		tsym_put_format(&line, " %.0f MB", (double)done / 1e6);
+	}
 	if (tsym_buffer_text(&line))
 		fputs(line.data, stderr);
 }

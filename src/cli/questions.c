@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/parts.h"
 #include "codec/lines.h"
 #include "read/bad_lines.h"
 
 // Larger batches are no faster, and take more memory.
 #define LARGEST_BATCH ((size_t)1 << 16)
-// Threads print this many answers each, and then their text is written in order.
-#define SLICE_SIZE ((size_t)1024)
-#define MOST_SLICES 16
+#define ANSWERS_PER_PART ((size_t)1024)
 
 struct loop {
 	struct tsym_cli *cli;
@@ -17,17 +16,12 @@ struct loop {
 	struct tsym_output *output;
 	TSYM_VECTOR(struct tsym_question) questions;
 	struct tsym_bad_lines bad;
-
-	size_t printed; // of the questions
-	struct tsym_buffer slices[MOST_SLICES];
 };
 
 static void loop_deinit(struct loop *loop)
 {
 	tsym_output_destroy(loop->output);
 	TSYM_VECTOR_DEINIT(&loop->questions);
-	for (size_t i = 0; i < MOST_SLICES; i++)
-		tsym_buffer_deinit(&loop->slices[i]);
 }
 
 static struct tsym_error *ask(struct loop *loop, struct tsym_span text, uint64_t number)
@@ -41,40 +35,29 @@ static struct tsym_error *ask(struct loop *loop, struct tsym_span text, uint64_t
 	return NULL;
 }
 
-static struct tsym_error *print_slice(void *context, size_t index)
+static void print_part(void *context, size_t index, struct tsym_buffer *out)
 {
-	struct loop *loop = context;
+	const struct loop *loop = context;
 	const struct tsym_dialogue *dialogue = loop->dialogue;
-	struct tsym_buffer text =
-		loop->slices[index]; // a copy, so that threads share no cache line
-	text.size = 0;
-	size_t first = loop->printed + index * SLICE_SIZE;
-	for (size_t i = first; i < TSYM_MIN(first + SLICE_SIZE, loop->questions.count); i++) {
+	size_t first = index * ANSWERS_PER_PART;
+	for (size_t i = first; i < TSYM_MIN(first + ANSWERS_PER_PART, loop->questions.count); i++) {
 		const struct tsym_question *question = &loop->questions.items[i];
 		if (!question->is_silent)
-			dialogue->print(dialogue->context, &text, question,
+			dialogue->print(dialogue->context, out, question,
 					tsym_batch_result(dialogue->batch, i));
 	}
-	loop->slices[index] = text;
-	return tsym_buffer_check(&text);
 }
 
 static struct tsym_error *answer(struct loop *loop)
 {
 	struct tsym_batch *batch = loop->dialogue->batch;
 	TSYM_TRY(tsym_batch_name(batch));
-	for (loop->printed = 0; loop->printed < loop->questions.count;) {
-		size_t left = (loop->questions.count - loop->printed + SLICE_SIZE - 1) / SLICE_SIZE;
-		size_t count = TSYM_MIN(left, MOST_SLICES);
-		TSYM_TRY(tsym_pool_for(&batch->table->context->pool, count, print_slice, loop));
-		for (size_t i = 0; i < count; i++) {
-			int failure =
-				tsym_output_write(loop->output, tsym_buffer_span(&loop->slices[i]));
-			if (failure)
-				return tsym_error_system(failure, "cannot write the answers");
-		}
-		loop->printed += count * SLICE_SIZE;
-	}
+	struct tsym_buffer *out = &loop->output->buffer;
+	tsym_put_parts(out, &batch->table->context->pool,
+		       (loop->questions.count + ANSWERS_PER_PART - 1) / ANSWERS_PER_PART,
+		       print_part, loop);
+	if (!tsym_buffer_make_room(out, 0)) // whoever asked may be waiting
+		return tsym_error_system(out->failure, "cannot write the answers");
 	tsym_batch_clear(batch);
 	loop->questions.count = 0;
 	return NULL;

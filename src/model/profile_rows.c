@@ -129,6 +129,7 @@ static void prefetch_row(const struct tsym_row *row)
 	__builtin_prefetch(&row->count);
 }
 
+// Only a stack that has a row already can have one in the map.
 static void prefetch_rows(const struct tsym_profile *profile, const struct tsym_row_key *keys,
 			  size_t count)
 {
@@ -136,16 +137,21 @@ static void prefetch_rows(const struct tsym_profile *profile, const struct tsym_
 	for (size_t i = 0; i < count; i++) {
 		if (keys[i].stack < index->first_rows.count)
 			__builtin_prefetch(&index->first_rows.items[keys[i].stack]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (keys[i].stack >= index->first_rows.count ||
+		    !index->first_rows.items[keys[i].stack])
+			continue;
+		prefetch_row(&profile->rows.items[index->first_rows.items[keys[i].stack] - 1]);
 		tsym_map_prefetch(&index->rows, hash_of(keys[i]));
 	}
 	for (size_t i = 0; i < count; i++) {
+		if (keys[i].stack >= index->first_rows.count ||
+		    !index->first_rows.items[keys[i].stack])
+			continue;
 		uint32_t row = tsym_map_get(&index->rows, hash_of(keys[i]));
 		if (row != TSYM_NO_ID)
 			prefetch_row(&profile->rows.items[row]);
-		if (keys[i].stack < index->first_rows.count &&
-		    index->first_rows.items[keys[i].stack])
-			prefetch_row(
-				&profile->rows.items[index->first_rows.items[keys[i].stack] - 1]);
 	}
 }
 

@@ -1,10 +1,14 @@
 #include "unwind/chain.h"
 
+#include "base/sort.h"
 #include "symbols/module.h"
 #include "unwind/hidden_caller.h"
 
 #define CONVINCING_FRAMES 8
-#define ENTRY_CODE_SIZE 32 // no _start is shorter
+#define STUDIED_CALLERS 4
+#define CODE_WINDOW_BITS 21 // of the code whose pages are in memory while frames are studied
+#define ADDRESS_BITS 40	    // enough to sort by
+#define ENTRY_CODE_SIZE 32  // no _start is shorter
 
 enum code_kind {
 	CODE_UNSEEN,
@@ -20,7 +24,7 @@ struct facts {
 	uint16_t flags; // enum tsym_step_flag
 	uint8_t kind;	// enum code_kind
 	uint8_t frame_pointer : 2;
-	bool is_described : 1, has_sought_root : 1;
+	bool is_described : 1, has_sought_root : 1, follows_indirect_call : 1;
 };
 
 // The locations that belong between two frames. Each may be TSYM_NO_ID.
@@ -39,6 +43,7 @@ struct tsym_chain_checker {
 	struct tsym_intern restored_keys;
 	TSYM_VECTOR(uint32_t) restored; // by ID in `restored_keys`
 	uint32_t gap;
+	TSYM_VECTOR(struct tsym_stack) noted;
 	TSYM_VECTOR(uint32_t) locations, origins; // the result
 };
 
@@ -71,6 +76,7 @@ void tsym_chain_checker_destroy(struct tsym_chain_checker *checker)
 	tsym_map_deinit(&checker->by_function);
 	tsym_intern_deinit(&checker->restored_keys);
 	TSYM_VECTOR_DEINIT(&checker->facts);
+	TSYM_VECTOR_DEINIT(&checker->noted);
 	TSYM_VECTOR_DEINIT(&checker->insertions);
 	TSYM_VECTOR_DEINIT(&checker->restored);
 	TSYM_VECTOR_DEINIT(&checker->locations);
@@ -112,9 +118,12 @@ static struct tsym_error *describe(struct tsym_code_address place, bool is_retur
 	uint64_t entry = steps->binary->entry;
 	if (!steps->is_vdso && entry >= frame.function.start && entry < frame.function.end)
 		facts->flags |= TSYM_STEP_ROOT;
+	if (!is_return)
+		return NULL;
+	enum tsym_call_kind call = tsym_call_in_file(steps->binary, place.address + 1).kind;
+	facts->follows_indirect_call = call == TSYM_CALL_INDIRECT;
 	// The kernel and Go's runtime plant return addresses that no call has left.
-	if (is_return && !(facts->flags & (TSYM_STEP_SIGNAL | TSYM_STEP_ROOT)) &&
-	    !tsym_call_in_file(steps->binary, place.address + 1).kind)
+	if (!call && !(facts->flags & (TSYM_STEP_SIGNAL | TSYM_STEP_ROOT)))
 		facts->kind = CODE_NO_RETURN;
 	return NULL;
 }
@@ -224,7 +233,7 @@ static struct tsym_error *is_outermost(struct tsym_call_graph *graph,
 		*ret = link.address;
 		return NULL;
 	}
-	if (tsym_call_in_file(steps->binary, place.address + 1).kind != TSYM_CALL_INDIRECT)
+	if (!facts->follows_indirect_call)
 		return NULL;
 	struct tsym_function_range range;
 	TSYM_TRY(tsym_module_steps_function(steps, place.address, &range));
@@ -426,6 +435,95 @@ static size_t count_kernel_frames(const struct tsym_profile *profile, struct tsy
 	return count;
 }
 
+static struct tsym_error *make_room_for_facts(struct tsym_chain_checker *checker)
+{
+	size_t count = 2 * checker->profile->locations.count;
+	TSYM_TRY_ALLOC(checker->facts.count >= count || TSYM_VECTOR_RESIZE(&checker->facts, count));
+	return NULL;
+}
+
+struct tsym_error *tsym_chain_note(struct tsym_chain_checker *checker, struct tsym_stack stack)
+{
+	size_t first = count_kernel_frames(checker->profile, stack);
+	if (first + 1 < stack.count)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(
+			&checker->noted,
+			(struct tsym_stack){ stack.locations + first, stack.count - first }));
+	return NULL;
+}
+
+static struct tsym_error *release_code(struct tsym_chain_checker *checker, uint32_t id)
+{
+	struct tsym_code_address place;
+	TSYM_TRY(find_place(checker, id, &place));
+	const struct tsym_objfile *file = place.module ? place.module->steps.binary : NULL;
+	if (file && file->bytes.size >> CODE_WINDOW_BITS)
+		tsym_mapped_file_release(&file->file, file->bytes);
+	return NULL;
+}
+
+// Learns what measure() would of the marked locations, and clears the marks.
+static struct tsym_error *study(struct tsym_chain_checker *checker, bool *marks, bool as_returns)
+{
+	TSYM_SCOPED_VECTOR(struct tsym_keyed) places = { 0 };
+	for (uint32_t id = 0; id < checker->facts.count / 2; marks[id++] = false) {
+		if (!marks[id] || checker->facts.items[(size_t)id * 2 + as_returns].is_described)
+			continue;
+		const struct tsym_location *location = &checker->profile->locations.items[id];
+		uint64_t key = (uint64_t)location->module << ADDRESS_BITS |
+			       (location->address & ((UINT64_C(1) << ADDRESS_BITS) - 1));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&places, (struct tsym_keyed){ key, id }));
+	}
+	TSYM_TRY_ALLOC(tsym_sort_keyed(places.items, places.count));
+
+	for (size_t i = 0; i < places.count; i++) {
+		uint32_t id = (uint32_t)places.items[i].value;
+		struct chain chain = { (const uint32_t[]){ id, id }, 2 };
+		struct facts facts;
+		TSYM_TRY(need_facts(checker, chain, as_returns, &facts));
+		if (!as_returns)
+			TSYM_TRY(describe_leaf(checker, chain));
+		if (i + 1 == places.count ||
+		    (places.items[i].key ^ places.items[i + 1].key) >> CODE_WINDOW_BITS)
+			TSYM_TRY(release_code(checker, id));
+	}
+	return NULL;
+}
+
+// Keeps the noted stacks that go on after a likely return address at `depth`.
+static void narrow_noted(struct tsym_chain_checker *checker, size_t depth, bool *leaf_marks)
+{
+	size_t kept = 0;
+	TSYM_FOR_EACH (stack, &checker->noted) {
+		enum code_kind kind =
+			checker->facts.items[(size_t)stack->locations[depth] * 2 + 1].kind;
+		if (kind == CODE_UNMAPPED || kind == CODE_NO_RETURN)
+			continue;
+		if (leaf_marks)
+			leaf_marks[stack->locations[0]] = true;
+		if (depth + 1 < stack->count)
+			checker->noted.items[kept++] = *stack;
+	}
+	checker->noted.count = kept;
+}
+
+struct tsym_error *tsym_chain_study_noted(struct tsym_chain_checker *checker)
+{
+	TSYM_TRY(make_room_for_facts(checker));
+	TSYM_AUTO_FREE bool *marks = calloc(checker->profile->locations.count + 1, sizeof(*marks));
+	TSYM_TRY_ALLOC(marks);
+	for (size_t depth = 1; depth <= STUDIED_CALLERS; depth++) {
+		TSYM_FOR_EACH (stack, &checker->noted)
+			marks[stack->locations[depth]] = true;
+		TSYM_TRY(study(checker, marks, true));
+		narrow_noted(checker, depth, depth == 1 ? marks : NULL);
+		if (depth == 1)
+			TSYM_TRY(study(checker, marks, false));
+	}
+	TSYM_VECTOR_DEINIT(&checker->noted);
+	return NULL;
+}
+
 struct tsym_error *tsym_chain_check(struct tsym_chain_checker *checker, struct tsym_stack stack,
 				    enum tsym_chain kind, struct tsym_checked_chain *ret)
 {
@@ -433,9 +531,7 @@ struct tsym_error *tsym_chain_check(struct tsym_chain_checker *checker, struct t
 	size_t first = count_kernel_frames(checker->profile, stack), to_root;
 	if (first == stack.count)
 		return NULL;
-	if (checker->facts.count < 2 * checker->profile->locations.count)
-		TSYM_TRY_ALLOC(
-			TSYM_VECTOR_RESIZE(&checker->facts, 2 * checker->profile->locations.count));
+	TSYM_TRY(make_room_for_facts(checker));
 
 	struct chain chain = { stack.locations + first, stack.count - first,
 			       kind == TSYM_CHAIN_FROM_CALLER };

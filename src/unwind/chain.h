@@ -20,6 +20,13 @@ TSYM_CHECK struct tsym_error *tsym_chain_checker_create(const struct tsym_unwind
 void tsym_chain_checker_destroy(struct tsym_chain_checker *checker);
 TSYM_DEFINE_AUTO(tsym_chain_checker);
 
+// Reads the code at the innermost user frames of the stacks that are to be checked, in the order of
+// addresses. Those are most of the distinct ones, and their pages need then not stay in memory.
+// A stack is borrowed until it is studied.
+TSYM_CHECK struct tsym_error *tsym_chain_note(struct tsym_chain_checker *checker,
+					      struct tsym_stack stack);
+TSYM_CHECK struct tsym_error *tsym_chain_study_noted(struct tsym_chain_checker *checker);
+
 #define TSYM_ADDED_FRAME UINT32_MAX
 
 struct tsym_checked_chain {

@@ -5,6 +5,8 @@ import lzma
 import os
 import pty
 import re
+import select
+import signal
 import subprocess
 import time
 
@@ -164,6 +166,26 @@ def test_progress_shows_on_a_terminal_and_is_erased():
     text = terminal_messages()
     assert b"tracesym: reading" in text and text.endswith(b"\r\x1b[K")
     assert terminal_messages(NO_COLOR="1") == b""
+
+
+def test_progress_through_a_file_tells_the_time_left(tmp_path):
+    path = tmp_path / "long.folded"
+    path.write_bytes(b"a;b 1\n" * 20_000_000)
+    ours, theirs = pty.openpty()
+    text = b""
+    with subprocess.Popen([TRACESYM, "fold", path], stdout=subprocess.DEVNULL, stderr=theirs,
+                          env={"TERM": "xterm"}) as child:
+        while b" left" not in text and child.poll() is None:  # slows it down
+            child.send_signal(signal.SIGSTOP)
+            time.sleep(0.1)
+            child.send_signal(signal.SIGCONT)
+            if select.select([ours], [], [], 0.01)[0]:
+                text += os.read(ours, 65536)
+        child.kill()
+    os.close(ours)
+    os.close(theirs)
+    path.unlink()
+    assert re.search(rb"reading \[[# ]{20}\] \d+% of 120 MB, \d+ (s|min) left", text)
 
 
 def test_the_check_on_layers_finds_elf_options_and_circles(tmp_path):

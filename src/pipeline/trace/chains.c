@@ -115,6 +115,12 @@ static struct tsym_error *check_all_rows(struct tsym_loader *loader)
 	rewriting.stacks = calloc(tsym_intern_count(&profile->stacks), sizeof(*rewriting.stacks));
 	TSYM_TRY_ALLOC(rewriting.stacks);
 	TSYM_TRY(create_checker(loader, &rewriting.checker));
+	TSYM_FOR_EACH (row, &profile->rows) {
+		if (row->key.truncation >> TSYM_CHAIN_SHIFT)
+			TSYM_TRY(tsym_chain_note(rewriting.checker,
+						 tsym_profile_stack(profile, row->key.stack)));
+	}
+	TSYM_TRY(tsym_chain_study_noted(rewriting.checker));
 	for (size_t i = 0; i < profile->rows.count; i += TSYM_INTERN_BATCH)
 		TSYM_TRY(check_rows(&rewriting, profile->rows.items + i,
 				    TSYM_MIN(profile->rows.count - i, TSYM_INTERN_BATCH)));

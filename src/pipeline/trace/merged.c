@@ -100,35 +100,26 @@ struct tsym_error *tsym_loader_choose_merged(struct tsym_loader *loader, struct 
 	return NULL;
 }
 
-struct rewriting {
-	struct tsym_loader *loader;
-	uint32_t *stacks; // by the old ID; the new one plus one, or 0
-};
-
-static struct tsym_error *rewrite_row(void *context, struct tsym_row_key *key)
-{
-	struct rewriting *rewriting = context;
-	struct tsym_profile *profile = rewriting->loader->profile;
-	uint32_t *known = &rewriting->stacks[key->stack];
-	if (*known == 0) {
-		struct tsym_stack given = tsym_profile_stack(profile, key->stack), stack = given;
-		uint32_t id = key->stack;
-		TSYM_TRY(tsym_loader_choose_merged(rewriting->loader, &stack));
-		if (stack.locations != given.locations)
-			TSYM_TRY(tsym_profile_add_stack(profile, stack, &id));
-		*known = id + 1;
-	}
-	key->stack = *known - 1;
-	return NULL;
-}
-
+// A chosen location stands for one merged one, so different rows stay different.
 struct tsym_error *tsym_loader_choose_merged_in_rows(struct tsym_loader *loader)
 {
+	struct tsym_profile *profile = loader->profile;
 	if (!loader->state->has_merged)
 		return NULL;
+	// By the old ID: the new one plus one, or 0.
 	TSYM_AUTO_FREE uint32_t *stacks =
-		calloc(tsym_intern_count(&loader->profile->stacks), sizeof(*stacks));
+		calloc(tsym_intern_count(&profile->stacks), sizeof(*stacks));
 	TSYM_TRY_ALLOC(stacks);
-	return tsym_profile_rewrite_rows(loader->profile, rewrite_row,
-					 &(struct rewriting){ loader, stacks });
+	TSYM_FOR_EACH (row, &profile->rows) {
+		uint32_t *known = &stacks[row->key.stack], id = row->key.stack;
+		if (*known == 0) {
+			struct tsym_stack given = tsym_profile_stack(profile, id), stack = given;
+			TSYM_TRY(tsym_loader_choose_merged(loader, &stack));
+			if (stack.locations != given.locations)
+				TSYM_TRY(tsym_profile_add_stack(profile, stack, &id));
+			*known = id + 1;
+		}
+		row->key.stack = *known - 1;
+	}
+	return NULL;
 }
