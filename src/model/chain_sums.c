@@ -5,6 +5,7 @@
 #define FIRST_SLOTS ((size_t)1 << 10) // enough for a short recording
 #define USUAL_SLOTS ((size_t)1 << 17)
 #define SAMPLES_PER_SLOT 8 // the table grows only in a recording that is long enough to gain by it
+#define MOST_KEPT_REPEATS ((size_t)1 << 19)
 #define MOST_SLOTS ((size_t)1 << 21)
 
 // A sum is known by 96 bits of hash. Its bytes would take ten times the memory, and a second wait.
@@ -13,6 +14,13 @@ struct sum {
 	uint32_t low;
 	uint32_t number;	// from 1, in order of beginning; 0 in a free slot
 	uint64_t weight, count; // of all its samples but the first
+};
+
+// One repeated sample, for a timeline.
+struct repeat {
+	uint64_t time, weight;
+	uint64_t streamed; // the samples of the stream before it
+	uint32_t number;
 };
 
 struct tsym_chain_sums {
@@ -24,7 +32,8 @@ struct tsym_chain_sums {
 
 	struct sum *slots; // NULL until a sample is offered
 	size_t capacity, count;
-	uint64_t repeats;
+	uint64_t repeats, streamed;
+	TSYM_VECTOR(struct repeat) timeline;
 	struct sum offered, *offered_slot;
 };
 
@@ -41,8 +50,10 @@ struct tsym_error *tsym_chain_sums_create(struct tsym_profile *profile,
 
 void tsym_chain_sums_destroy(struct tsym_chain_sums *sums)
 {
-	if (sums)
-		free(sums->slots);
+	if (!sums)
+		return;
+	free(sums->slots);
+	TSYM_VECTOR_DEINIT(&sums->timeline);
 	free(sums);
 }
 
@@ -84,6 +95,10 @@ static struct tsym_error *add_repeat(struct tsym_chain_sums *sums, struct sum *s
 	sums->repeats++;
 	sum->weight += amount.weight;
 	sum->count++;
+	if (sums->profile->keeps_timeline)
+		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&sums->timeline,
+						(struct repeat){ amount.time, amount.weight,
+								 sums->streamed, sum->number }));
 	return NULL;
 }
 
@@ -94,12 +109,14 @@ struct tsym_error *tsym_chain_sums_offer(struct tsym_chain_sums *sums,
 	*is_summed_ret = false;
 	sums->offered_slot = NULL;
 	struct tsym_task_state task;
-	if (!tsym_machine_task_state(sums->machine, sample->pid, sample->tid, &task))
+	if (tsym_chain_sums_are_full(sums) ||
+	    !tsym_machine_task_state(sums->machine, sample->pid, sample->tid, &task))
 		return NULL;
 	TSYM_TRY_ALLOC(sums->slots ||
 		       (sums->slots = tsym_large_table(sums->capacity, sizeof(struct sum), 0)));
 
-	uint64_t high = tsym_hash_mix(sample->print.high, edition);
+	// The first sample that has a time starts the clock, so the stream must see it.
+	uint64_t high = tsym_hash_mix(sample->print.high + (sample->time == TSYM_NO_TIME), edition);
 	high = tsym_hash_mix(high, sums->input_count << 32 | task.thread);
 	high = tsym_hash_mix(tsym_hash_mix(high, task.image), task.kernel);
 	struct sum *sum = probe(sums, high, (uint32_t)sample->print.low);
@@ -117,9 +134,10 @@ void tsym_chain_sums_withdraw(struct tsym_chain_sums *sums)
 		sums->offered_slot = NULL;
 }
 
-bool tsym_chain_sums_begin(struct tsym_chain_sums *sums)
+bool tsym_chain_sums_begin(struct tsym_chain_sums *sums, bool may_repeat)
 {
-	if (!sums->offered_slot)
+	sums->streamed++;
+	if (!sums->offered_slot || !may_repeat)
 		return false;
 	sums->offered.number = (uint32_t)++sums->count;
 	*TSYM_MOVE(sums->offered_slot) = sums->offered;
@@ -128,14 +146,34 @@ bool tsym_chain_sums_begin(struct tsym_chain_sums *sums)
 
 bool tsym_chain_sums_are_full(const struct tsym_chain_sums *sums)
 {
-	return sums->count >= sums->capacity / 4 * 3;
+	return sums->count >= sums->capacity / 4 * 3 || sums->timeline.count >= MOST_KEPT_REPEATS;
 }
 
 static size_t next_capacity(const struct tsym_chain_sums *sums)
 {
-	bool grows = sums->profile->recorded_samples > SAMPLES_PER_SLOT * sums->capacity &&
+	bool grows = sums->count > sums->capacity / 2 &&
+		     sums->profile->recorded_samples > SAMPLES_PER_SLOT * sums->capacity &&
 		     sums->capacity < MOST_SLOTS;
 	return TSYM_MAX(sums->capacity << grows, USUAL_SLOTS);
+}
+
+// Puts the repeats among the last moments, which are those of the stream, from the end.
+static struct tsym_error *merge_timeline(struct tsym_chain_sums *sums, const uint32_t *first_rows)
+{
+	__auto_type moments = &sums->profile->moments;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(moments, sums->timeline.count));
+	size_t unmoved = moments->count;
+	moments->count += sums->timeline.count;
+	while (sums->timeline.count) {
+		size_t left = sums->timeline.count--;
+		struct repeat repeat = sums->timeline.items[left - 1];
+		for (; sums->streamed > repeat.streamed; sums->streamed--, unmoved--)
+			moments->items[unmoved + left - 1] = moments->items[unmoved - 1];
+		moments->items[unmoved + left - 1] =
+			(struct tsym_moment){ repeat.time, repeat.weight, 1,
+					      first_rows[repeat.number - 1] };
+	}
+	return NULL;
 }
 
 struct tsym_error *tsym_chain_sums_settle(struct tsym_chain_sums *sums)
@@ -158,6 +196,7 @@ struct tsym_error *tsym_chain_sums_settle(struct tsym_chain_sums *sums)
 	else
 		free(TSYM_MOVE(sums->slots));
 	sums->capacity = capacity;
-	sums->count = sums->repeats = 0;
+	TSYM_TRY(merge_timeline(sums, first_rows));
+	sums->count = sums->repeats = sums->streamed = 0;
 	return NULL;
 }

@@ -42,9 +42,9 @@ void tsym_chain_sums_prefetch(const struct tsym_chain_sums *sums, struct tsym_fi
 
 // For the receiver of the stream:
 
-// Begins a sum with the sample that was just offered, if any. If this returns true, the sample
-// must be queued after tsym_sample_queue_keep_row().
-bool tsym_chain_sums_begin(struct tsym_chain_sums *sums);
+// Call this for each sample of the stream. If it was just offered and `may_repeat`, it begins a
+// sum. The result says so, and the sample must then be queued after tsym_sample_queue_keep_row().
+bool tsym_chain_sums_begin(struct tsym_chain_sums *sums, bool may_repeat);
 
 bool tsym_chain_sums_are_full(const struct tsym_chain_sums *sums);
 

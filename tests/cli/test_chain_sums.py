@@ -18,8 +18,9 @@ ALL_TIME = ["--time", "0,"]
 
 
 def results(path, *options):
-    """All that is said of the stacks, their order of first sight and their health."""
-    commands = [["fold", "--event", "all"], ["doctor", "--json"], ["export", "--to", "pprof"]]
+    """All that is said of the stacks, their order of first sight, their times and their health."""
+    commands = [["fold", "--event", "all"], ["doctor", "--json"], ["export", "--to", "pprof"],
+                ["export", "--to", "speedscope"]]
     done = [run(*command, *options, path, text=False) for command in commands]
     assert done[0].returncode == 0, done[0].stderr
     return [(each.returncode, each.stdout, each.stderr) for each in done]
@@ -134,3 +135,13 @@ def test_more_chains_than_the_table_holds(tmp_path):
     stacks = fold(data.write(tmp_path / "perf.data"))
     assert stacks == {(":1", f"a+{index + 1:#x}"): 8 if index < count // 4 else 4
                       for index in range(count)}
+
+
+def test_more_repeats_than_wait_for_a_timeline(tmp_path):
+    data = PerfData(Event(fields=perfdata.IP | perfdata.TID | perfdata.TIME))
+    data.mmap(1, 0, 1 << 20, "/no/a")
+    head = data.pack("IHH", perfdata.SAMPLE, perfdata.IN_USER, 32)
+    data.records += [head + data.pack("QiiQ", index // 50_000 % 7 + 1, 1, 1, data.now + index // 3)
+                     for index in range(600_000)]
+    command = ["export", "--to", "speedscope", data.write(tmp_path / "perf.data")]
+    assert run(*command).stdout == run(*command, *ALL_TIME).stdout

@@ -70,8 +70,8 @@ static struct tsym_error *collect_sample(struct collector *collector,
 			  collector->loader->profile->events.items[sample->event].decimals))
 		TSYM_TRY(flush_samples(collector)); // all rows are about to be scaled
 	TSYM_TRY(tsym_loader_begin_resolving(collector->loader, record, &resolved));
-	bool begins_sum = state->sums && state->timed_frames == timed_frames &&
-			  tsym_chain_sums_begin(state->sums);
+	bool begins_sum = state->sums &&
+			  tsym_chain_sums_begin(state->sums, state->timed_frames == timed_frames);
 	collector->begun[collector->begun_count++] = (struct begun_sample){
 		{ sample->event, resolved.thread,
 		  .truncation = tsym_unchecked_truncation(sample, &resolved) },
@@ -79,7 +79,7 @@ static struct tsym_error *collect_sample(struct collector *collector,
 		resolved.stack.count,
 		begins_sum,
 	};
-	if (begins_sum && tsym_chain_sums_are_full(state->sums))
+	if (state->sums && tsym_chain_sums_are_full(state->sums))
 		return flush_samples(collector);
 	bool may_wait =
 		collector->begun_count < MOST_BEGUN && tsym_loader_has_lookups(collector->loader);
@@ -258,7 +258,7 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 	};
 	TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,
 					  &collector.queue));
-	if (!loader->config.keep_timeline && !collector.has_selection)
+	if (!collector.has_selection)
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
 						&loader->state->sums));
 	loader->modules.holds_back_missing = true;
