@@ -7,6 +7,8 @@
 
 #define TAB_WIDTH 8
 #define MOST_CALLS_SHOWN 3
+#define CALLEE_HEAD 16 // columns that a terminal shows of a long name
+#define CALLEE_TAIL 32
 #define HOT_SHARE 0.1 // of the function's total
 
 static const struct tsym_column columns[] = {
@@ -178,7 +180,22 @@ static void begin_remark(struct tsym_table *table)
 		tsym_table_end_cell(table, TSYM_CELL_DIM);
 }
 
-static void add_call_rows(struct tsym_table *table, const struct listing *listing)
+// The table would cut off its end, which says the most.
+static void put_short_name(struct tsym_buffer *out, struct tsym_span name)
+{
+	struct tsym_span rest = name;
+	size_t width = tsym_take_columns(&rest, SIZE_MAX);
+	rest = name;
+	if (width > CALLEE_HEAD + 1 + CALLEE_TAIL) {
+		tsym_take_columns(&rest, CALLEE_HEAD);
+		tsym_put_span(out, tsym_span_head(name, name.size - rest.size));
+		tsym_put_text(out, "…");
+		tsym_take_columns(&rest, width - CALLEE_HEAD - CALLEE_TAIL);
+	}
+	tsym_put_span(out, rest);
+}
+
+static void add_call_rows(struct tsym_table *table, const struct listing *listing, bool is_cut)
 {
 	const struct tsym_line_cost *line = &listing->line;
 	for (size_t i = 0; i < line->call_count && i <= MOST_CALLS_SHOWN; i++) {
@@ -195,7 +212,8 @@ static void add_call_rows(struct tsym_table *table, const struct listing *listin
 			put_weight(&table->cell, listing, call->total);
 			tsym_put_text(&table->cell,
 				      is_inlined(listing, call->frame) ? " in inlined " : " in ");
-			tsym_put_span(&table->cell, name_of(listing, call->frame));
+			(is_cut ? put_short_name : tsym_put_span)(&table->cell,
+								  name_of(listing, call->frame));
 		}
 		tsym_table_end_cell(table, TSYM_CELL_DIM);
 	}
@@ -229,7 +247,7 @@ struct tsym_error *tsym_write_annotated_text(struct tsym_buffer *out,
 			tsym_table_end_cell(&table, TSYM_CELL_DIM);
 		}
 		add_line_row(&table, &listing);
-		add_call_rows(&table, &listing);
+		add_call_rows(&table, &listing, style->terminal.width > 0);
 	}
 	return tsym_table_write(&table, style->terminal, out);
 }

@@ -128,8 +128,12 @@ def test_sources_that_have_moved(tmp_path):
 
 
 def test_relative_paths_start_near_the_binary(tmp_path):
-    _, _, trace = project(tmp_path, "gcc", f"-ffile-prefix-map={tmp_path}/project/build=.")
+    source, _, trace = project(tmp_path, "gcc", f"-ffile-prefix-map={tmp_path}/project/build=.")
     assert refusal(trace) is None
+
+    source.unlink()
+    namesake, _ = build(tmp_path / "other")
+    assert "nothing else ties it" in refusal(trace, "--source-unchanged", cwd=namesake.parent)
 
 
 @pytest.mark.parametrize("name, link", [

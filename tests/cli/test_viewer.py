@@ -493,7 +493,7 @@ def long_recording(tmp_path_factory):
     trace = tmp_path_factory.mktemp("long") / "trace.txt"
     trace.write_text("".join(
         f"app 1/1 {5 + i / 50:.6f}: {chance.getrandbits(34)} cycles: 10 f{i % 97} (/bin/app)\n"
-        for i in range(420_000)))
+        for i in range(560_000)))
     return trace
 
 

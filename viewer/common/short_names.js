@@ -44,6 +44,14 @@ function wordAt(name, at) {
 }
 
 /**
+ * @param {string} outline
+ * @param {number} columns
+ */
+function cut(outline, columns) {
+  return fitLabel(outline, columns).replace(/…>?:?…/, "…");
+}
+
+/**
  * Keeps the end, which holds the last of the differences.
  * @param {string} text
  * @param {number} columns
@@ -75,17 +83,17 @@ export class ShortNames {
     this.#outlines ??= new Map(this.names.map((each) => [each, outlineOf(each)]));
     const outline = this.#outlines.get(name) ?? name;
     const stemColumns = Math.floor(columns / 2);
-    const rivals = this.#alikeIn(stemColumns).get(fitLabel(outline, stemColumns)) ?? [];
-    const whole = fitLabel(outline, columns);
+    const rivals = this.#alikeIn(stemColumns).get(cut(outline, stemColumns)) ?? [];
+    const whole = cut(outline, columns);
     const readsTheSame = (/** @type {string} */ rival) =>
-      rival !== name && fitLabel(this.#outlines?.get(rival) ?? rival, columns) === whole;
+      rival !== name && cut(this.#outlines?.get(rival) ?? rival, columns) === whole;
     if (!rivals.some(readsTheSame)) return whole;
 
     const forks = new Set(rivals.filter((r) => r !== name).map((r) => sharedLength(name, r)));
     const words = new Set([...forks].sort((a, b) => a - b).map((at) => wordAt(name, at)));
     const room = columns - " ‹›".length;
     const differences = tail([...words].join(" "), room - Math.min(stemColumns, outline.length));
-    return `${fitLabel(outline, room - differences.length)} ‹${differences}›`;
+    return `${cut(outline, room - differences.length)} ‹${differences}›`;
   }
 
   /** @param {number} columns */
@@ -94,7 +102,7 @@ export class ShortNames {
     if (groups) return groups;
     groups = new Map();
     for (const [name, outline] of this.#outlines ?? []) {
-      const short = fitLabel(outline, columns);
+      const short = cut(outline, columns);
       if (!groups.get(short)?.push(name)) groups.set(short, [name]);
     }
     this.#alike.set(columns, groups);

@@ -43,6 +43,12 @@ function callButtons({ profile }, line, select) {
   });
 }
 
+/** @param {string[]} texts */
+function sharedIndent(texts) {
+  const indents = texts.filter(Boolean).map((text) => text.search(/\S/));
+  return indents.reduce((least, indent) => Math.min(least, indent), indents[0] ?? 0);
+}
+
 /**
  * @param {string} className
  * @param {string} text
@@ -71,12 +77,13 @@ function rowsOfFile(choice, lines, select, hottest) {
 
   const rows = [remarkRow("file", texts[file] || "No line information")];
   if (source?.problem) rows.push(remarkRow("problem", `No source: ${source.problem}`));
+  const indent = sharedIndent([...numbers].map((number) => text.get(number) ?? ""));
   let last = 0;
   for (const number of [...numbers].sort((a, b) => a - b)) {
     const line = byNumber.get(number);
     if (text.size && last && number > last + 1) rows.push(remarkRow("gap", "⋮"));
     last = number;
-    const code = create("code", {}, number ? (text.get(number) ?? "") : "[no line]");
+    const code = create("code", {}, number ? (text.get(number) ?? "").slice(indent) : "[no line]");
     const row = create(
       "tr",
       { className: line === hottest ? "costly hottest" : line ? "costly" : "" },

@@ -19,7 +19,7 @@ import { barCell, FunctionTable, shareCell } from "./table.js";
  * @property {(cost: Cost, choice: Choice) => HTMLElement} [cell]
  */
 
-const NAME_COLUMNS = 60;
+const CHARACTER_WIDTH = 7.3; // pixels
 
 /** @param {Amount} amount */
 const sizeOfChange = ({ value, before }) => Math.abs(value - before);
@@ -152,7 +152,8 @@ export class Panel {
     );
     const name = profile.names[id];
     const where = describePlaces(profile, places).join(", ");
-    const textContent = profile.shortNames.fit(name, NAME_COLUMNS);
+    const columns = byId("selected-name").clientWidth / CHARACTER_WIDTH;
+    const textContent = profile.shortNames.fit(name, columns);
     Object.assign(byId("selected-name"), { textContent, title: name });
     byId("invert").onclick = () => this.update({ view: "inverted", from: name, zoom: "" });
     Object.assign(byId("selected-place"), { textContent: where, title: where });

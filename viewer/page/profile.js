@@ -95,23 +95,34 @@ export function loadProfile(data) {
 }
 
 /**
+ * The rows of one stack are added up in the first of them, so a pool of threads costs no more time
+ * than one. The result has a profile with those weights.
  * @param {Profile} profile
  * @param {number} event
  * @param {(thread: number) => boolean} hasThread
  */
 export function choose(profile, event, hasThread) {
+  const { stack, thread } = profile.rows;
+  const [value, before, count] = [0, 1, 2].map(() => new Float64Array(stack.length));
   const rows = [];
   const totals = { value: 0, before: 0, count: 0 };
-  for (let row = 0; row < profile.value.length; row++) {
-    if (profile.rows.event[row] !== event || !hasThread(profile.rows.thread[row])) continue;
+  for (let row = 0, first = -1; row < stack.length; row++) {
+    if (profile.rows.event[row] !== event || !hasThread(thread[row])) continue;
     if (profile.value[row] + profile.before[row] + profile.rows.count[row] === 0) continue;
-    rows.push(row);
-    totals.value += profile.value[row];
-    totals.before += profile.before[row];
-    totals.count += profile.rows.count[row];
+    if (profile.chart || first < 0 || stack[row] !== stack[first]) rows.push((first = row));
+    value[first] += profile.value[row];
+    before[first] += profile.before[row];
+    count[first] += profile.rows.count[row];
+  }
+  for (const row of rows) {
+    totals.value += value[row];
+    totals.before += before[row];
+    totals.count += count[row];
   }
   totals.before *= profile.scale;
-  return { profile, event: profile.events[event], rows: Uint32Array.from(rows), ...totals };
+  /** @type {Profile} */
+  const summed = { ...profile, value, before, rows: { ...profile.rows, count } };
+  return { profile: summed, event: profile.events[event], rows: Uint32Array.from(rows), ...totals };
 }
 
 /**

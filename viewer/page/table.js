@@ -6,7 +6,7 @@ import { fillOfChange, fillOfFrame } from "./fills.js";
 /** @typedef {{ id: number, total: import("./functions.js").Amount }} Entry */
 
 const ROWS_AT_A_TIME = 40;
-const NAME_COLUMN = 7.25; // pixels
+const CHARACTER_WIDTH = 7.25; // pixels
 const NAME_PADDING = 38;
 const NO_CALLER = "[no known caller]";
 
@@ -110,7 +110,7 @@ export class FunctionTable {
 
   #fitNames() {
     const width = this.body.rows[0]?.lastElementChild?.clientWidth;
-    const columns = width ? Math.floor((width - NAME_PADDING) / NAME_COLUMN) : 0;
+    const columns = width ? Math.floor((width - NAME_PADDING) / CHARACTER_WIDTH) : 0;
     if (!columns || columns === this.#columns) return;
     this.#columns = columns;
     for (const label of this.body.querySelectorAll("bdi"))

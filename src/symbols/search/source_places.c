@@ -68,7 +68,7 @@ static struct tsym_error *add_relative(struct tsym_source_places *places,
 		TSYM_TRY(add(places, tsym_format("%.*s/%s", TSYM_SPAN_ARGS(folder), path),
 			     TSYM_ORIGIN_PATH));
 	}
-	return add(places, strdup(path), TSYM_ORIGIN_PATH);
+	return add(places, strdup(path), TSYM_ORIGIN_GUESS);
 }
 
 struct tsym_error *tsym_source_places_list(const struct tsym_source_config *config,

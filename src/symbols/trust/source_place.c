@@ -142,8 +142,12 @@ struct tsym_verdict tsym_judge_source_place(const struct tsym_claim *claim)
 		if (path_below(source->folders[i], path))
 			return TSYM_ADMIT(TSYM_FOR_WORD);
 	}
-	if (is_compiled && (is_download || holds(source->sysroot, path) || holds(".", path) ||
-			    is_with_binary(source->binary, path) || is_public(path)))
+	// Any project has a "./main.c", so the current folder's counts only for a binary below it.
+	bool is_namesake = claim->origin == TSYM_ORIGIN_GUESS &&
+			   !(source->binary && holds(".", source->binary));
+	if (is_compiled && !is_namesake &&
+	    (is_download || holds(source->sysroot, path) || holds(".", path) ||
+	     is_with_binary(source->binary, path) || is_public(path)))
 		return TSYM_ADMIT(TSYM_FOR_WORD);
 	return TSYM_OBJECT(TSYM_LACKS_IDENTITY,
 			   "there is no checksum of %s, and nothing else ties it to the program",

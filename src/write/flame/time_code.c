@@ -158,6 +158,23 @@ static struct tsym_error *encode(struct coder *coder, const struct tsym_keyed *b
 	}
 }
 
+// Samples count as binned once a thread's neighbours may share a tick.
+static struct tsym_error *put_intervals(struct tsym_json *json, const struct tsym_view *view,
+					const struct tsym_keyed *by_time, int64_t tick)
+{
+	bool is_binned = false;
+	tsym_json_begin_array(json, "intervals");
+	TSYM_FOR_EACH (event, &view->events) {
+		uint64_t interval;
+		TSYM_TRY(usual_interval(view->profile, by_time, *event, &interval));
+		tsym_json_uint(json, NULL, interval);
+		is_binned |= tick > SHORTEST_TICK && (uint64_t)tick > interval / 2;
+	}
+	tsym_json_end_array(json);
+	tsym_json_bool(json, "isBinned", is_binned);
+	return NULL;
+}
+
 static bool has_all_times(const struct tsym_profile *profile)
 {
 	TSYM_FOR_EACH (moment, &profile->moments) {
@@ -187,14 +204,7 @@ struct tsym_error *tsym_json_timeline(struct tsym_json *json, const char *key,
 	tsym_json_begin_object(json, key);
 	tsym_json_int(json, "start", coder.start);
 	tsym_json_int(json, "tick", coder.tick);
-	tsym_json_bool(json, "isBinned", coder.tick > SHORTEST_TICK);
-	tsym_json_begin_array(json, "intervals");
-	TSYM_FOR_EACH (event, &view->events) {
-		uint64_t interval;
-		TSYM_TRY(usual_interval(profile, by_time.items, *event, &interval));
-		tsym_json_uint(json, NULL, interval);
-	}
-	tsym_json_end_array(json);
+	TSYM_TRY(put_intervals(json, view, by_time.items, coder.tick));
 	tsym_json_span(json, "code", tsym_buffer_span(&coder.code));
 	tsym_json_end_object(json);
 	return NULL;
