@@ -13,8 +13,8 @@ install_man('man/libtracesym.3')
 if not meson.is_cross_build()
   pages = ['tracesym.1']
   foreach command : [
-    'addr', 'annotate', 'cache', 'check', 'compat', 'diff', 'doctor', 'dump', 'export', 'flame', 'fold',
-    'image', 'ps', 'snapshot', 'top',
+    'addr', 'annotate', 'cache', 'check', 'compat', 'diff', 'doctor', 'dump', 'export', 'flame',
+    'fold', 'image', 'ps', 'record', 'snapshot', 'stack', 'symbolize', 'top',
   ]
     pages += 'tracesym-@0@.1'.format(command)
   endforeach

@@ -1,6 +1,10 @@
 // Four parts of equal cost. FIRST_PART, in percent, makes the first slower.
 #include <stdlib.h>
 
+#ifndef FIRST_PART
+#define FIRST_PART 100
+#endif
+
 static volatile unsigned long state;
 
 static __attribute__((noinline)) void spin(long steps)

@@ -1,5 +1,7 @@
 #include "analyze/annotation.h"
 
+#include <assert.h>
+
 // Each kind of thing is numbered by a key, and remembers the last stack that added to its total.
 struct tallies {
 	struct tsym_map ids;
@@ -43,6 +45,7 @@ static bool find_tally(struct tallies *tallies, uint32_t high, uint32_t low, uin
 static uint64_t weight_once(struct tallies *tallies, uint32_t id,
 			    const struct tsym_view_stack *stack)
 {
+	assert(id < tallies->last_counted.count && tallies->last_counted.items);
 	bool is_first = tallies->last_counted.items[id] != stack;
 	tallies->last_counted.items[id] = stack;
 	return is_first ? stack->weight : 0;

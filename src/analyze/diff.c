@@ -1,5 +1,6 @@
 #include "analyze/diff.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "analyze/noise.h"
@@ -158,6 +159,7 @@ static void end_run(struct measure *measure, const struct run *run)
 static void count_stack(struct tally *tally, const struct tsym_view *view,
 			const struct tsym_view_stack *stack, const uint32_t *function_of_frame)
 {
+	assert(function_of_frame || stack->depth == 0);
 	bool has_gap[TSYM_GAP_COUNT] = { 0 };
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
 		enum tsym_view_kind kind = tsym_view_frame_at(view, stack, depth)->kind;

@@ -1,5 +1,7 @@
 #include "analyze/source_files.h"
 
+#include <assert.h>
+
 #include "base/buffer.h"
 
 #define LONGEST_GAP_SHOWN 3
@@ -38,6 +40,7 @@ static struct tsym_error *list_binaries(struct lister *lister)
 
 static uint64_t key_of(const struct lister *lister, uint32_t module, uint32_t path)
 {
+	assert(lister->binary_of_module.items);
 	return (uint64_t)lister->binary_of_module.items[module] << 32 | path;
 }
 

@@ -6,18 +6,16 @@
 
 #include "base/error.h"
 
-#define TSYM_TAR_FUNCTIONS(X)                                                                      \
-	X(entry_clear)                                                                             \
-	X(entry_filetype) X(entry_free) X(entry_hardlink) X(entry_mtime) X(entry_new)              \
-		X(entry_pathname) X(entry_set_filetype) X(entry_set_mtime) X(entry_set_pathname)   \
-			X(entry_set_perm) X(entry_set_size) X(entry_sparse_count) X(error_string)  \
-				X(read_data_block) X(read_free) X(read_new) X(read_next_header) X( \
-					read_open) X(read_support_format_tar)                      \
-					X(write_add_filter_by_name) X(write_close) X(write_data)   \
-						X(write_free) X(write_header) X(write_new)         \
-							X(write_open)                              \
-								X(write_set_bytes_in_last_block)   \
-									X(write_set_format_gnutar)
+// clang-format off
+#define TSYM_TAR_FUNCTIONS(X) \
+	X(entry_clear) X(entry_filetype) X(entry_free) X(entry_hardlink) X(entry_mtime) \
+	X(entry_new) X(entry_pathname) X(entry_set_filetype) X(entry_set_mtime) \
+	X(entry_set_pathname) X(entry_set_perm) X(entry_set_size) X(entry_sparse_count) \
+	X(error_string) X(read_data_block) X(read_free) X(read_new) X(read_next_header) \
+	X(read_open) X(read_support_format_tar) X(write_add_filter_by_name) X(write_close) \
+	X(write_data) X(write_free) X(write_header) X(write_new) X(write_open) \
+	X(write_set_bytes_in_last_block) X(write_set_format_gnutar)
+// clang-format on
 
 // A zeroed one is not loaded.
 struct tsym_tar_library {
