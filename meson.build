@@ -42,6 +42,7 @@ libraries = [
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('babeltrace2').partial_dependency(compile_args: true),
   dependency('libarchive').partial_dependency(compile_args: true),
+  dependency('libtraceevent').partial_dependency(compile_args: true),
   dependency('libdebuginfod').partial_dependency(compile_args: true),
 ]
 

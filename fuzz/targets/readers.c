@@ -149,10 +149,12 @@ static struct tsym_error *read_trace(const char *format, const char *path, size_
 		.context = { { .store = &fixtures, .reporter = &fuzz_reporter }, .jobs = 1 },
 		.format = format,
 		.read = { .describe = use == DUMP_TEXT || use == DUMP_JSON,
+			  .gives_fields = use == DUMP_TEXT || use == DUMP_JSON,
 			  .selects_tasks = use == FOLD_SELECTION,
 			  .no_idle = use == FOLD_SELECTION },
 		.selection.event = use == FOLD_SELECTION ? "all" : NULL,
 		.keep_timeline = use == EXPORT,
+		.keeps_labels = use == EXPORT,
 		.lines = job.variant & 1,
 		.reporter = &fuzz_reporter,
 	};

@@ -99,6 +99,74 @@ bool tsym_selection_has_time(const struct tsym_selection *selection, uint64_t ti
 	       (!to->is_set || !has_reached(to, time, start));
 }
 
+static uint64_t time_of(const struct tsym_time_bound *bound, uint64_t start)
+{
+	uint64_t time;
+	return __builtin_add_overflow(bound->time, bound->from_start ? start : 0, &time)
+		       ? UINT64_MAX
+		       : time;
+}
+
+bool tsym_selection_clip(const struct tsym_selection *selection, uint64_t start, uint64_t *time,
+			 uint64_t *length)
+{
+	uint64_t from = *time, to = from + TSYM_MIN(*length, UINT64_MAX - from);
+	if (from == TSYM_NO_TIME || from == to)
+		return tsym_selection_has_time(selection, from, start);
+	if (selection->from.is_set)
+		from = TSYM_MAX(from, time_of(&selection->from, start));
+	if (selection->to.is_set)
+		to = TSYM_MIN(to, time_of(&selection->to, start));
+	if (from >= to)
+		return false;
+	*time = from;
+	*length = to - from;
+	return true;
+}
+
+// A number equals one in any spelling. Text may have shell wildcards.
+static struct tsym_error *has_value(const struct tsym_tag *tag, const char *wanted, bool *ret)
+{
+	struct tsym_tag number;
+	if (tsym_tag_is_number(tag) && tsym_tag_parse_number(tsym_span_of(wanted), &number)) {
+		*ret = number.number == tag->number;
+		return NULL;
+	}
+	TSYM_SCOPED(tsym_buffer) text = { 0 };
+	tsym_put_tag_value(&text, tag);
+	TSYM_TRY_ALLOC(tsym_buffer_text(&text));
+	*ret = strcmp(wanted, text.data) == 0 || fnmatch(wanted, text.data, 0) == 0;
+	return NULL;
+}
+
+// Whether a tag with this key has any of the values that are wanted for it.
+static struct tsym_error *has_key(const struct tsym_selection *selection,
+				  const struct tsym_tags *tags, struct tsym_span key, bool *ret)
+{
+	*ret = false;
+	for (size_t i = 0; tags && i < selection->tag_count; i++) {
+		struct tsym_span value = tsym_span_of(selection->tags[i]);
+		if (!tsym_span_equal(tsym_span_take_until(&value, '='), key))
+			continue;
+		for (size_t j = 0; j < tags->count && !*ret; j++) {
+			if (tsym_span_equal(tags->items[j].key, key))
+				TSYM_TRY(has_value(&tags->items[j], value.data, ret));
+		}
+	}
+	return NULL;
+}
+
+struct tsym_error *tsym_selection_has_tags(const struct tsym_selection *selection,
+					   const struct tsym_tags *tags, bool *ret)
+{
+	*ret = true;
+	for (size_t i = 0; i < selection->tag_count && *ret; i++) {
+		struct tsym_span wanted = tsym_span_of(selection->tags[i]);
+		TSYM_TRY(has_key(selection, tags, tsym_span_take_until(&wanted, '='), ret));
+	}
+	return NULL;
+}
+
 bool tsym_event_is_called(const struct tsym_event *event, const char *wanted)
 {
 	struct tsym_span rest = tsym_span_of(event->name);
@@ -171,6 +239,8 @@ static struct tsym_error *apply_event(const char *wanted, struct tsym_profile *p
 		tsym_report(reporter, TSYM_NOTE, "showing event %s; %s chooses another or all: %s",
 			    profile->events.items[chosen].name,
 			    tsym_choice_name(reporter, TSYM_CHOICE_EVENT), others.data);
+	TSYM_FOR_EACH (event, &profile->events)
+		event->column = 0;
 	return tsym_profile_rewrite_rows(profile, keep_one_event, &chosen);
 }
 
@@ -193,7 +263,10 @@ struct tsym_error *tsym_selection_apply(const struct tsym_selection *selection,
 					struct tsym_profile *profile,
 					const struct tsym_reporter *reporter)
 {
-	if (!selection->event || strcmp(selection->event, "all") != 0)
+	bool keeps_all = selection->event
+				 ? strcmp(selection->event, "all") == 0
+				 : selection->keeps_columns && tsym_profile_has_columns(profile);
+	if (!keeps_all)
 		TSYM_TRY(apply_event(selection->event, profile, reporter));
 	if (selection->count_samples)
 		weigh_by_count(profile);

@@ -12,8 +12,12 @@ struct tsym_time_bound {
 
 // A zeroed selection keeps every sample of the first event that has any.
 struct tsym_selection {
-	const char *event;  // a name, or "all"
-	bool count_samples; // weigh each sample as 1
+	const char *event;	 // a name, or "all"
+	bool count_samples;	 // weigh each sample as 1
+	bool keeps_columns;	 // with no `event`, all sample types of pprof files are kept
+	const char *weight_tag;	 // weigh each sample by this number, and drop those without it
+	const char *const *tags; // each "KEY=VALUE"; of those with one key, any may match
+	size_t tag_count;
 	const int32_t *pids;
 	size_t pid_count;
 	const char *const *threads; // each a thread ID, or a name with shell wildcards
@@ -25,16 +29,22 @@ struct tsym_selection {
 TSYM_CHECK struct tsym_error *tsym_selection_parse_time(struct tsym_selection *selection,
 							const char *label, const char *text);
 
-// Whether it chooses among the samples of an event: by process, thread or time.
+// Whether it chooses among the samples of an event: by process, thread, time or tag.
 static inline bool tsym_selection_picks_samples(const struct tsym_selection *selection)
 {
-	return selection->pid_count || selection->thread_count || selection->from.is_set ||
-	       selection->to.is_set;
+	return selection->tag_count || selection->pid_count || selection->thread_count ||
+	       selection->from.is_set || selection->to.is_set;
 }
 
 bool tsym_selection_has_thread(const struct tsym_selection *selection,
 			       const struct tsym_profile *profile, uint32_t id);
 bool tsym_selection_has_time(const struct tsym_selection *selection, uint64_t time, uint64_t start);
+// Cuts the stretch from `*time` down to the chosen times. Returns false if nothing remains.
+bool tsym_selection_clip(const struct tsym_selection *selection, uint64_t start, uint64_t *time,
+			 uint64_t *length);
+// `tags` may be NULL.
+TSYM_CHECK struct tsym_error *tsym_selection_has_tags(const struct tsym_selection *selection,
+						      const struct tsym_tags *tags, bool *ret);
 // Whether `wanted` is the event's name, with or without modifiers such as ":u".
 bool tsym_event_is_called(const struct tsym_event *event, const char *wanted);
 

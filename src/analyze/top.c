@@ -64,11 +64,11 @@ static struct tsym_error *group_frame(struct counter *counter, uint32_t id, uint
 		return NULL;
 	}
 
+	if (request->grouping == TSYM_BY_FILE)
+		return find_tally(counter, frame->file, id, ret);
 	uint32_t module = 0;
 	uint64_t label = request->grouping == TSYM_BY_MODULE ? 0 : frame->label;
-	if (request->grouping != TSYM_BY_LABEL)
-		TSYM_TRY_ALLOC(
-			tsym_intern_add(&counter->module_labels, module_label(view, id), &module));
+	TSYM_TRY_ALLOC(tsym_intern_add(&counter->module_labels, module_label(view, id), &module));
 	return find_tally(counter, label << 32 | module, id, ret);
 }
 
@@ -140,14 +140,39 @@ static struct tsym_error *count_frames(struct counter *counter)
 	return NULL;
 }
 
-static struct tsym_error *count_threads(struct counter *counter)
+static uint32_t tag_value(const struct tsym_profile *profile, uint32_t set)
+{
+	struct tsym_tag_set tags = tsym_profile_tags(profile, set);
+	return tags.count ? tags.items[0].value : TSYM_EMPTY_STRING;
+}
+
+// A process is named after the latest name of its main thread, if that has samples.
+static struct tsym_error *group_row(struct counter *counter, struct tsym_row_key key, uint32_t *ret)
+{
+	const struct tsym_profile *profile = counter->top->view->profile;
+	enum tsym_grouping grouping = counter->top->request.grouping;
+	if (grouping == TSYM_BY_THREAD)
+		return find_tally(counter, key.thread, key.thread, ret);
+	if (grouping != TSYM_BY_PROCESS)
+		return find_tally(counter, tag_value(profile, key.tags), key.tags, ret);
+
+	const struct tsym_thread *thread = tsym_profile_thread(profile, key.thread);
+	TSYM_TRY(find_tally(counter, (uint32_t)thread->pid, key.thread, ret));
+	uint32_t *subject = &counter->tallies.items[*ret].subject;
+	if (thread->tid == thread->pid &&
+	    (key.thread > *subject || tsym_profile_thread(profile, *subject)->tid != thread->pid))
+		*subject = key.thread;
+	return NULL;
+}
+
+static struct tsym_error *count_rows(struct counter *counter)
 {
 	struct tsym_top *top = counter->top;
 	TSYM_FOR_EACH (row, &top->view->profile->rows) {
 		if (row->key.event != top->request.event)
 			continue;
 		uint32_t tally;
-		TSYM_TRY(find_tally(counter, row->key.thread, row->key.thread, &tally));
+		TSYM_TRY(group_row(counter, row->key, &tally));
 		struct tsym_cost *cost = &counter->tallies.items[tally].cost;
 		add_to_sum(&cost->self, row->weight, row->count);
 		cost->total = cost->self;
@@ -161,7 +186,14 @@ static struct tsym_span subject_name(const struct tsym_top *top, uint32_t subjec
 	const struct tsym_profile *profile = top->view->profile;
 	if (subject == TSYM_NO_ID)
 		return TSYM_SPAN("[no known caller]");
-	if (top->request.grouping == TSYM_BY_THREAD)
+	if (top->request.grouping >= TSYM_BY_TAG)
+		return tsym_profile_string(profile, tag_value(profile, subject));
+	if (top->request.grouping == TSYM_BY_FILE)
+		return tsym_profile_string(profile, top->view->frames.items[subject].file);
+	if (top->request.grouping == TSYM_BY_PROCESS &&
+	    tsym_profile_thread(profile, subject)->pid == TSYM_NO_PID)
+		return TSYM_SPAN("");
+	if (!tsym_groups_frames(top->request.grouping))
 		return tsym_profile_string(profile, tsym_profile_thread(profile, subject)->name);
 	if (top->request.grouping == TSYM_BY_MODULE)
 		return module_label(top->view, subject);
@@ -189,9 +221,8 @@ struct tsym_error *tsym_top_init(struct tsym_top *top, const struct tsym_view *v
 	top->view = view;
 	top->request = request;
 	TSYM_SCOPED(counter) counter = { .top = top };
-	TSYM_TRY(request.grouping == TSYM_BY_THREAD ? count_threads(&counter)
-						    : count_frames(&counter));
-
+	TSYM_TRY(tsym_groups_frames(request.grouping) ? count_frames(&counter)
+						      : count_rows(&counter));
 	TSYM_FOR_EACH (tally, &counter.tallies) {
 		struct tsym_top_entry entry = { tally->cost, subject_name(top, tally->subject),
 						tally->subject };

@@ -31,8 +31,8 @@ const struct tsym_option_group tsym_choosing_options = {
 		  "this event, or each under a root of its own (default: the first with samples; "
 		  "in dump, all)",
 		  .text = &tsym_shared.event },
-		{ "weight", 0, "period|samples",
-		  "weigh a sample by its period (the default) or as 1",
+		{ "weight", 0, "period|samples|field:NAME",
+		  "weigh a sample by its period (the default), as 1, or by a tracepoint's field",
 		  .setting = &tsym_shared.weight },
 		{ "pid", 0, "PID[,PID...]", "only these processes", .list = &tsym_shared.pid },
 		{ "thread", 0, "TID|NAME", "only this thread; a name may have * and ? (repeatable)",
@@ -41,6 +41,10 @@ const struct tsym_option_group tsym_choosing_options = {
 		  "only this time, in seconds on the trace's clock, or with + from the first "
 		  "sample; either may be empty",
 		  .text = &tsym_shared.time },
+		{ "tag", 0, "KEY=VALUE",
+		  "only samples with this label or tracepoint field; VALUE may have * and ? "
+		  "(repeatable)",
+		  .list = &tsym_shared.tag },
 		{ "focus", 0, "REGEX", "only stacks with a matching function (repeatable)",
 		  .list = &tsym_shared.focus[TSYM_PART_NAME] },
 		{ "ignore", 0, "REGEX", "no stacks with a matching function (repeatable)",
@@ -137,14 +141,24 @@ static struct tsym_error *parse_pids(struct tsym_cli *cli)
 
 static struct tsym_error *read_selection(struct tsym_cli *cli, struct tsym_selection *ret)
 {
-	static const char *const weights[] = { "period", "samples", NULL };
+	static const char *const weights[] = { "period", "samples", "field:NAME", NULL };
 	int weight = 0;
-	TSYM_TRY(tsym_setting_choice(tsym_shared.weight, weights, &weight));
+	struct tsym_span field = tsym_span_of(tsym_shared.weight.text);
+	bool is_field = tsym_span_take_prefix(&field, "field:") && field.size;
+	if (!is_field)
+		TSYM_TRY(tsym_setting_choice(tsym_shared.weight, weights, &weight));
+	TSYM_FOR_EACH (tag, &tsym_shared.tag) {
+		if (**tag == '=' || !strchr(*tag, '='))
+			return tsym_error_usage("--tag takes KEY=VALUE, not '%s'", *tag);
+	}
 	TSYM_TRY(parse_pids(cli));
 
 	struct tsym_strings threads = tsym_shared.thread;
 	*ret = (struct tsym_selection){ .event = tsym_shared.event,
 					.count_samples = weight == 1,
+					.weight_tag = is_field ? field.data : NULL,
+					.tags = tsym_shared.tag.items,
+					.tag_count = tsym_shared.tag.count,
 					.pids = cli->pids.items,
 					.pid_count = cli->pids.count,
 					.threads = threads.items,

@@ -15,7 +15,7 @@ extern struct tsym_shared_options {
 		no_inline, debuginfod, no_cache;
 	const char *from, *event, *time, *sysroot, *kallsyms, *vmlinux;
 	struct tsym_setting weight;
-	struct tsym_strings pid, thread, snapshot, debug_dir, maps, jit_map;
+	struct tsym_strings pid, thread, tag, snapshot, debug_dir, maps, jit_map;
 	struct tsym_strings focus[TSYM_PART_COUNT], ignore[TSYM_PART_COUNT], hide[TSYM_PART_COUNT],
 		only[TSYM_PART_COUNT];
 } tsym_shared;

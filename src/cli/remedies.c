@@ -99,6 +99,7 @@ static const char *const wordings[] = {
 		"--subbuf-size 8M) or less often (perf record -F 499)",
 	[TSYM_REMEDY_RECORD_LESS_OFTEN] = "record less often (perf record -F 499), or raise "
 					  "kernel.perf_event_max_sample_rate",
+	[TSYM_REMEDY_RECORD_CPUS] = "record with `perf record --sample-cpu`",
 	[TSYM_REMEDY_RECORD_IN_GUEST] = "record inside the guest",
 	[TSYM_REMEDY_EXAMINE_RECORDING] =
 		"run tracesym doctor on the recording that this input was made from",
@@ -126,11 +127,18 @@ void tsym_cli_put_remedy(struct tsym_buffer *out, enum tsym_remedy remedy, const
 }
 
 const char *const tsym_cli_choice_names[TSYM_CHOICE_COUNT] = {
-	[TSYM_CHOICE_SYSROOT] = "--sysroot",	   [TSYM_CHOICE_DEBUG_DIR] = "--debug-dir",
-	[TSYM_CHOICE_DEBUGINFOD] = "--debuginfod", [TSYM_CHOICE_KALLSYMS] = "--kallsyms",
-	[TSYM_CHOICE_VMLINUX] = "--vmlinux",	   [TSYM_CHOICE_JIT_MAP] = "--jit-map",
-	[TSYM_CHOICE_EVENT] = "--event",	   [TSYM_CHOICE_PID] = "--pid",
-	[TSYM_CHOICE_THREAD] = "--thread",	   [TSYM_CHOICE_TIME] = "--time",
-	[TSYM_CHOICE_FOCUS] = "--focus",	   [TSYM_CHOICE_IGNORE] = "--ignore",
+	[TSYM_CHOICE_SYSROOT] = "--sysroot",
+	[TSYM_CHOICE_DEBUG_DIR] = "--debug-dir",
+	[TSYM_CHOICE_DEBUGINFOD] = "--debuginfod",
+	[TSYM_CHOICE_KALLSYMS] = "--kallsyms",
+	[TSYM_CHOICE_VMLINUX] = "--vmlinux",
+	[TSYM_CHOICE_JIT_MAP] = "--jit-map",
+	[TSYM_CHOICE_EVENT] = "--event",
+	[TSYM_CHOICE_PID] = "--pid",
+	[TSYM_CHOICE_THREAD] = "--thread",
+	[TSYM_CHOICE_TIME] = "--time",
+	[TSYM_CHOICE_FOCUS] = "--focus",
+	[TSYM_CHOICE_IGNORE] = "--ignore",
+	[TSYM_CHOICE_TAG] = "--tag",
 	[TSYM_CHOICE_NO_IDLE] = "--no-idle",
 };

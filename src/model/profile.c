@@ -30,6 +30,8 @@ static void destroy_index(struct tsym_profile_index *index)
 	tsym_intern_deinit(&index->named);
 	TSYM_VECTOR_DEINIT(&index->named_locations);
 	TSYM_VECTOR_DEINIT(&index->named_key);
+	TSYM_VECTOR_DEINIT(&index->tags);
+	tsym_buffer_deinit(&index->tag_value);
 	tsym_profile_forget_rows(index);
 	TSYM_FOR_EACH (provenance, &index->provenances)
 		TSYM_VECTOR_DEINIT(&(*provenance)->pids);
@@ -48,6 +50,7 @@ void tsym_profile_destroy(struct tsym_profile *profile)
 	tsym_intern_deinit(&profile->strings);
 	tsym_intern_deinit(&profile->threads);
 	tsym_intern_deinit(&profile->stacks);
+	tsym_intern_deinit(&profile->tag_sets);
 	TSYM_VECTOR_DEINIT(&profile->events);
 	TSYM_VECTOR_DEINIT(&profile->modules);
 	TSYM_VECTOR_DEINIT(&profile->locations);

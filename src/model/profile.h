@@ -26,6 +26,7 @@ struct tsym_event {
 	bool is_account;  // a sample repeats the CPU time that its process's exit gives
 	enum tsym_event_role role;
 	// Kept by the profile:
+	uint16_t column;  // its place among the sample types of a pprof file, from 1; else 0
 	uint8_t decimals; // weights are fixed-point numbers with this many decimal places
 	uint64_t total_weight, total_count;
 };
@@ -79,9 +80,22 @@ struct tsym_thread {
 	uint32_t name; // empty if the input has no threads; the stacks then get no thread frame
 };
 
+// Strings are IDs. It has no padding.
+struct tsym_kept_tag {
+	uint32_t key, value; // the value as text
+	uint32_t unit, kind; // enum tsym_tag_kind
+	uint64_t number;
+};
+
+struct tsym_tag_set {
+	const struct tsym_kept_tag *items;
+	size_t count;
+};
+
 struct tsym_row_key {
 	uint32_t event, thread, stack;
-	uint32_t truncation; // enum tsym_truncation
+	uint32_t truncation : 8; // enum tsym_truncation
+	uint32_t tags : 24;	 // a set of the profile; 0 for none
 };
 
 // All samples with one key.
@@ -112,6 +126,7 @@ struct tsym_profile {
 	struct tsym_intern strings;
 	struct tsym_intern threads;
 	struct tsym_intern stacks;
+	struct tsym_intern tag_sets;
 	TSYM_VECTOR(struct tsym_event) events;
 	TSYM_VECTOR(struct tsym_profile_module) modules;
 	TSYM_VECTOR(struct tsym_location) locations;
@@ -201,6 +216,11 @@ TSYM_CHECK struct tsym_error *tsym_profile_add_thread(struct tsym_profile *profi
 TSYM_CHECK struct tsym_error *tsym_profile_add_stack(struct tsym_profile *profile,
 						     struct tsym_stack stack, uint32_t *ret);
 
+// Keeps the tag with this key, or for NULL all but those that the thread has too.
+TSYM_CHECK struct tsym_error *tsym_profile_add_tags(struct tsym_profile *profile,
+						    const struct tsym_tags *tags, const char *key,
+						    uint32_t *ret);
+
 struct tsym_amount {
 	uint64_t weight, count;
 	uint8_t decimals;
@@ -224,6 +244,16 @@ TSYM_CHECK struct tsym_error *tsym_profile_truncate_later(struct tsym_profile *p
 							  uint32_t event, uint32_t thread);
 TSYM_CHECK struct tsym_error *tsym_profile_apply_truncations(struct tsym_profile *profile);
 
+// Whether all events are the sample types of pprof files.
+static inline bool tsym_profile_has_columns(const struct tsym_profile *profile)
+{
+	TSYM_FOR_EACH (event, &profile->events) {
+		if (event->column == 0)
+			return false;
+	}
+	return true;
+}
+
 // Followed by a NUL, and valid as long as the profile.
 static inline struct tsym_span tsym_profile_string(const struct tsym_profile *profile, uint32_t id)
 {
@@ -240,4 +270,11 @@ static inline struct tsym_stack tsym_profile_stack(const struct tsym_profile *pr
 {
 	struct tsym_span bytes = tsym_intern_get(&profile->stacks, id);
 	return (struct tsym_stack){ (const void *)bytes.data, bytes.size / sizeof(uint32_t) };
+}
+
+static inline struct tsym_tag_set tsym_profile_tags(const struct tsym_profile *profile, uint32_t id)
+{
+	struct tsym_span bytes = id ? tsym_intern_get(&profile->tag_sets, id - 1) : TSYM_SPAN("");
+	return (struct tsym_tag_set){ (const void *)bytes.data,
+				      bytes.size / sizeof(struct tsym_kept_tag) };
 }

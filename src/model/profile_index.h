@@ -10,6 +10,8 @@ struct tsym_profile_index {
 	struct tsym_intern named;		// by all that the input says of a location
 	TSYM_VECTOR(uint32_t) named_locations;	// by ID in `named`
 	TSYM_VECTOR(uint32_t) named_key;	// scratch
+	TSYM_VECTOR(struct tsym_kept_tag) tags; // scratch
+	struct tsym_buffer tag_value;		// scratch
 	TSYM_VECTOR(uint32_t) first_rows;	// by stack: the row's ID plus one, or 0
 	struct tsym_map rows;			// the others; see find_row()
 

@@ -4,7 +4,7 @@
 static uint64_t hash_of(struct tsym_row_key key)
 {
 	return ((uint64_t)key.thread << 32 | key.stack) ^
-	       tsym_hash_u64((uint64_t)key.event << 8 | key.truncation);
+	       tsym_hash_u64((uint64_t)key.event << 32 | (uint32_t)key.tags << 8 | key.truncation);
 }
 
 static bool has_key(const struct tsym_profile *profile, uint32_t row, struct tsym_row_key key)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "model/arch.h"
 #include "model/module_spec.h"
+#include "model/tag.h"
 
 #define TSYM_NO_TIME 0
 #define TSYM_NO_CPU (-1)
@@ -83,6 +84,7 @@ struct tsym_sample {
 	uint64_t count;	  // the samples that this record stands for; usually 1
 	enum tsym_truncation truncation;
 	bool is_chain;			 // the user frames come from following frame pointers
+	const struct tsym_tags *tags;	 // or NULL; a reader gives them on request
 	const struct tsym_frame *frames; // innermost first
 	size_t frame_count;
 	const struct tsym_user_state *user; // if set, unwinding adds the user frames after `frames`

@@ -7,12 +7,14 @@ struct tsym_perf_waiting {
 	uint64_t cookie;
 	TSYM_VECTOR(struct tsym_record) records;
 	TSYM_VECTOR(struct tsym_frame) frames; // of each record in turn
+	struct tsym_arena tags;
 };
 
 static void waiting_deinit(struct tsym_perf_waiting *waiting)
 {
 	TSYM_VECTOR_DEINIT(&waiting->records);
 	TSYM_VECTOR_DEINIT(&waiting->frames);
+	tsym_arena_deinit(&waiting->tags);
 }
 
 void tsym_perf_deferred_deinit(struct tsym_perf_deferred *deferred)
@@ -61,6 +63,7 @@ static struct tsym_error *release(struct tsym_perf_deferred *deferred,
 		TSYM_TRY(tsym_emit(sink, record));
 	}
 	waiting->records.count = waiting->frames.count = 0;
+	tsym_arena_deinit(&waiting->tags);
 	return NULL;
 }
 
@@ -110,6 +113,8 @@ struct tsym_error *tsym_perf_deferred_hold(struct tsym_perf_deferred *deferred,
 	struct tsym_record copy = *record;
 	copy.text = (struct tsym_span){ 0 };
 	copy.sample.user = NULL;
+	if (copy.sample.tags)
+		TSYM_TRY_ALLOC(copy.sample.tags = tsym_tags_copy(copy.sample.tags, &waiting->tags));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&waiting->frames, copy.sample.frame_count));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&waiting->records, copy));
 	append_frames(waiting->frames.items, &waiting->frames.count, copy.sample.frames,

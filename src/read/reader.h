@@ -17,6 +17,8 @@ struct tsym_probe {
 
 struct tsym_read_options {
 	bool describe;	    // fill in `label` and `text`, and emit OTHER and MESSAGE records
+	bool gives_labels;  // pprof's labels become tags
+	bool gives_fields;  // so do the fields of tracepoints, which are costly to decode
 	bool skip_samples;  // the sink ignores them, so they need not be parsed or emitted
 	bool selects_tasks; // samples are chosen by process or thread, so they must say which
 	bool no_idle;	    // drop the stacks of waiting threads

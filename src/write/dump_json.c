@@ -27,6 +27,25 @@ static void put_frame(struct tsym_json *json, const struct tsym_profile *profile
 	tsym_json_end_object(json);
 }
 
+// An address is a string, as elsewhere.
+static void put_tags(struct tsym_json *json, const struct tsym_tags *tags)
+{
+	tsym_json_begin_object(json, "tags");
+	for (const struct tsym_tag *tag = tags->items; tag < tags->items + tags->count; tag++) {
+		const char *quote =
+			tag->kind == TSYM_TAG_BYTES || tag->kind == TSYM_TAG_ADDRESS ? "\"" : "";
+		tsym_json_begin_value(json, NULL);
+		tsym_put_json_string(json->out, tag->key);
+		tsym_put_format(json->out, ":%s", quote);
+		if (tag->kind == TSYM_TAG_TEXT)
+			tsym_put_json_string(json->out, tag->text);
+		else
+			tsym_put_tag_value(json->out, tag);
+		tsym_put_text(json->out, quote);
+	}
+	tsym_json_end_object(json);
+}
+
 static void put_sample(struct tsym_json *json, const struct tsym_profile *profile,
 		       const struct tsym_dumped_record *dumped)
 {
@@ -34,6 +53,8 @@ static void put_sample(struct tsym_json *json, const struct tsym_profile *profil
 	tsym_json_string(json, "event", profile->events.items[sample->event].name);
 	tsym_json_fixed(json, "weight", sample->weight, sample->decimals);
 	tsym_json_bool(json, "truncated", dumped->truncation != TSYM_TRUNCATION_NONE);
+	if (sample->tags && sample->tags->count)
+		put_tags(json, sample->tags);
 	tsym_json_begin_array(json, "frames");
 	for (size_t i = 0; i < dumped->frame_count; i++) {
 		const struct tsym_location *location =

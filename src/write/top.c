@@ -18,6 +18,16 @@ static const struct tsym_column frame_columns[] = {
 	{ "Module", TSYM_COLUMN_TEXT },
 };
 static const struct tsym_column module_columns[] = { COST_COLUMNS, { "Module", TSYM_COLUMN_TEXT } };
+static const struct tsym_column file_columns[] = { COST_COLUMNS, { "File", TSYM_COLUMN_NAME } };
+static const struct tsym_column process_columns[] = { NUMBER_COLUMN("Total"),
+						      NUMBER_COLUMN("%"),
+						      NUMBER_COLUMN("PID"),
+						      { "Process", TSYM_COLUMN_TEXT } };
+static const struct tsym_column tag_columns[] = { NUMBER_COLUMN("Total"),
+						  NUMBER_COLUMN("%"),
+						  { "Value", TSYM_COLUMN_TEXT } };
+static const struct tsym_column cpu_columns[] = { NUMBER_COLUMN("Total"), NUMBER_COLUMN("%"),
+						  NUMBER_COLUMN("CPU") };
 static const struct tsym_column thread_columns[] = {
 	NUMBER_COLUMN("Total"),		NUMBER_COLUMN("%"),
 	NUMBER_COLUMN("PID"),		NUMBER_COLUMN("TID"),
@@ -69,6 +79,10 @@ static void put_heading(struct tsym_buffer *out, const struct tsym_top *top)
 		put_weight_and_share(out, top, ": self ", top->function.self.weight);
 		put_weight_and_share(out, top, ", total ", top->function.total.weight);
 	}
+	if (top->request.tag) {
+		tsym_put_text(out, ", by ");
+		tsym_put_printable(out, tsym_span_of(top->request.tag));
+	}
 	tsym_put_text(out, "\n\n");
 }
 
@@ -92,16 +106,17 @@ static void add_row(struct tsym_table *table, const struct tsym_top *top,
 		    const struct tsym_top_entry *entry)
 {
 	add_weight_cells(table, top, entry->cost.self.weight);
-	if (table->columns == thread_columns) {
-		const struct tsym_thread *thread =
-			tsym_profile_thread(top->view->profile, entry->subject);
-		add_task_cell(table, thread->pid);
-		add_task_cell(table, thread->tid);
-	} else {
+	enum tsym_grouping grouping = top->request.grouping;
+	if (grouping == TSYM_BY_THREAD || grouping == TSYM_BY_PROCESS)
+		add_task_cell(table, tsym_profile_thread(top->view->profile, entry->subject)->pid);
+	if (grouping == TSYM_BY_THREAD)
+		add_task_cell(table, tsym_profile_thread(top->view->profile, entry->subject)->tid);
+	if (tsym_groups_frames(grouping))
 		add_weight_cells(table, top, entry->cost.total.weight);
-	}
 
-	tsym_put_span(&table->cell, entry->name.size ? entry->name : TSYM_SPAN("[unknown]"));
+	struct tsym_span absent =
+		grouping == TSYM_BY_TAG ? TSYM_SPAN("[none]") : TSYM_SPAN("[unknown]");
+	tsym_put_span(&table->cell, entry->name.size ? entry->name : absent);
 	tsym_table_end_cell(table, TSYM_CELL_PLAIN);
 	if (table->column_count == TSYM_COUNT_OF(frame_columns)) {
 		tsym_put_text(&table->cell, module_of(top, entry));
@@ -120,13 +135,26 @@ static bool has_modules(const struct tsym_top *top)
 
 static void init_table(struct tsym_table *table, const struct tsym_top *top)
 {
-	if (top->request.grouping == TSYM_BY_THREAD)
-		tsym_table_init(table, thread_columns, TSYM_COUNT_OF(thread_columns));
-	else if (top->request.grouping == TSYM_BY_MODULE)
-		tsym_table_init(table, module_columns, TSYM_COUNT_OF(module_columns));
-	else
-		tsym_table_init(table, frame_columns,
-				TSYM_COUNT_OF(frame_columns) - !has_modules(top));
+#define COLUMNS(array)                                                                             \
+	{                                                                                          \
+		array, TSYM_COUNT_OF(array)                                                        \
+	}
+	static const struct {
+		const struct tsym_column *items;
+		size_t count;
+	} columns[] = {
+		[TSYM_BY_FUNCTION] = COLUMNS(frame_columns),
+		[TSYM_BY_MODULE] = COLUMNS(module_columns),
+		[TSYM_BY_FILE] = COLUMNS(file_columns),
+		[TSYM_BY_THREAD] = COLUMNS(thread_columns),
+		[TSYM_BY_PROCESS] = COLUMNS(process_columns),
+		[TSYM_BY_TAG] = COLUMNS(tag_columns),
+		[TSYM_BY_CPU] = COLUMNS(cpu_columns),
+	};
+	enum tsym_grouping grouping = top->request.grouping;
+	tsym_table_init(table, columns[grouping].items,
+			columns[grouping].count -
+				(grouping == TSYM_BY_FUNCTION && !has_modules(top)));
 }
 
 struct tsym_error *tsym_write_top_table(struct tsym_buffer *out, const struct tsym_top *top,
@@ -157,18 +185,59 @@ static void put_json_cost(struct tsym_json *json, const struct tsym_top *top,
 	tsym_json_uint(json, "total_samples", cost->total.count);
 }
 
+static void put_json_number(struct tsym_json *json, const char *key, int64_t number)
+{
+	if (number >= 0)
+		tsym_json_int(json, key, number);
+	else
+		tsym_json_string(json, key, NULL);
+}
+
+static void put_json_group(struct tsym_json *json, const struct tsym_top *top,
+			   const struct tsym_top_entry *entry)
+{
+	const struct tsym_profile *profile = top->view->profile;
+	switch (top->request.grouping) {
+	case TSYM_BY_FUNCTION:
+		tsym_json_function(json, top->view, frame_of(top, entry));
+		tsym_json_known_text(json, "module", tsym_span_of(module_of(top, entry)));
+		break;
+	case TSYM_BY_MODULE:
+		tsym_json_known_text(json, "module", entry->name);
+		break;
+	case TSYM_BY_FILE:
+		tsym_json_known_text(json, "file", entry->name);
+		break;
+	case TSYM_BY_THREAD:
+		tsym_json_thread(json, profile, entry->subject);
+		break;
+	case TSYM_BY_PROCESS:
+		tsym_json_known_text(json, "process", entry->name);
+		put_json_number(json, "pid", tsym_profile_thread(profile, entry->subject)->pid);
+		break;
+	case TSYM_BY_TAG:
+		tsym_json_string(json, "tag", top->request.tag);
+		tsym_json_known_text(json, "value", entry->name);
+		break;
+	case TSYM_BY_CPU:
+		put_json_number(json, "cpu",
+				entry->subject ? (int64_t)tsym_profile_tags(profile, entry->subject)
+							 .items[0]
+							 .number
+					       : -1);
+		break;
+	}
+}
+
 static void put_json_entry(struct tsym_json *json, const struct tsym_top *top,
 			   const struct tsym_top_entry *entry)
 {
 	tsym_json_begin_object(json, NULL);
-	if (top->request.grouping == TSYM_BY_THREAD) {
-		tsym_json_thread(json, top->view->profile, entry->subject);
+	if (entry->subject == TSYM_NO_ID) {
+		tsym_json_span(json, "function", entry->name);
+		tsym_json_string(json, "module", NULL);
 	} else {
-		if (entry->subject == TSYM_NO_ID)
-			tsym_json_span(json, "function", entry->name);
-		else if (top->request.grouping != TSYM_BY_MODULE)
-			tsym_json_function(json, top->view, frame_of(top, entry));
-		tsym_json_known_text(json, "module", tsym_span_of(module_of(top, entry)));
+		put_json_group(json, top, entry);
 	}
 	put_json_cost(json, top, &entry->cost);
 	tsym_json_end_object(json);

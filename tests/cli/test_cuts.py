@@ -31,3 +31,14 @@ def test_ps_takes_a_list_and_the_same_filters(tmp_path):
         return {process["pid"] for process in result["processes"]}
     assert pids("--pid", "7,9") == pids("--pid", 7, "--pid", 9) == {7, 9}
     assert pids("--pid", 9) == {9} and pids("--focus-module", "kernel") == {7}
+
+
+def test_top_by_file_and_by_process(tmp_path):
+    def rows(grouping, *keys):
+        [table] = json_lines("top", "--json", "--weight", "samples", "--by", grouping,
+                             server(tmp_path))
+        return {tuple(row[key] for key in keys): (row["self"], row["total"])
+                for row in table["rows"]}
+    assert rows("file", "file") == {("/src/parse.h",): (5, 7), ("/src/app.c",): (0, 10),
+                                    (None,): (5, 5)}
+    assert rows("process", "pid", "process") == {(7, "app"): (8, 8), (9, "db"): (2, 2)}

@@ -48,6 +48,17 @@ def close(when, name):
     return event(when, name, TASK, baddr=OTHER_BASE)
 
 
+def test_time_clips_calls(app):
+    lines = [enter(1000, app["main"]), enter(2000, app["fct_a"]), leave(6000, app["fct_a"]),
+             leave(7000, app["main"])]
+
+    def clipped(times):
+        stacks = fold(*ROOTED, "--merge-threads", "--time", times, stdin=START + "".join(lines))
+        return {";".join(stack): value for stack, value in stacks.items()}
+    assert clipped("+0.0000005,+0.000003") == {"main": 500, "main;fct_a": 2000}
+    assert clipped("+0.000002,+0.000003") == {"main;fct_a": 1000}
+
+
 def test_ip_is_a_return_address_and_an_entry_is_not(app):
     assert folded(START, probe(2, app["fct_b"])) == {("app", "fct_c"): 1}
     assert folded(START, enter(2, app["fct_b"]), leave(5, app["fct_b"])) == {("app", "fct_b"): 3}

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import RECORDED, ROOT, apple, perfdata, pprof, proctrace, tool
+from support import RECORDED, ROOT, apple, perfdata, pprof, proctrace, tool, tracepoints
 from support.jitdump import JitDump
 from support.lttng import APP_PATH as APP
 from support.perfdata import Event, PerfData
@@ -91,6 +91,9 @@ def _simpleperf_recording():
 
 def perf():
     yield _simpleperf_recording().as_file()
+    for pipe in False, True:
+        seed = tracepoints.recording(pipe)
+        yield seed + bytes((2 - len(seed)) % 7)  # that size chooses `dump`, which reads the fields
     yield _busy_recording().as_file()
     yield _busy_recording().as_pipe()
     yield _busy_recording(big_endian=True).as_file(killed=True)

@@ -248,7 +248,7 @@ class PerfData:
         data = b"".join(self.records)
         data_start = 104 + len(ids) + len(attrs)
 
-        features = {2: b"".join(self.build_ids), **self._features()}
+        features = dict(sorted({2: b"".join(self.build_ids), **self._features()}.items()))
         table, offset = b"", data_start + len(data) + 16 * len(features)
         for body in features.values():
             table += self.words([offset, len(body)])

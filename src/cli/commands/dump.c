@@ -76,7 +76,7 @@ static struct tsym_error *dump_other(struct dumper *dumper, const struct tsym_re
 			&dumper->output->buffer, record->message, given.no_env);
 		return NULL;
 	}
-	if (record->label.size == 0)
+	if (record->label.size == 0 || tsym_shared.tag.count)
 		return NULL;
 	uint32_t thread = TSYM_NO_ID;
 	if (record->pid != TSYM_NO_PID)
@@ -103,7 +103,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(dumper) dumper = { 0 };
 	struct tsym_loader_config config;
 	TSYM_TRY(tsym_cli_config(cli, &config));
-	config.read.describe = true;
+	config.read.describe = config.read.gives_fields = true;
 
 	TSYM_TRY(tsym_loader_create(&config, &dumper.loader));
 	TSYM_TRY(tsym_filter_create(&config.filter, dumper.loader->profile, &dumper.filter));

@@ -77,6 +77,8 @@ static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_export_fo
 	TSYM_TRY(tsym_cli_config(cli, &config));
 	config.lines |= format->needs_lines;
 	config.keep_timeline = format->needs_timeline;
+	config.keeps_labels = format->has_labels;
+	config.selection.keeps_columns = format == &tsym_export_pprof;
 	return tsym_cli_load(&config, tsym_cli_inputs(cli), ret);
 }
 

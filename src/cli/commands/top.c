@@ -7,10 +7,11 @@ static struct {
 	struct tsym_setting by;
 } given;
 
-enum by { BY_FUNCTION, BY_LINE, BY_MODULE, BY_THREAD };
+enum by { BY_FUNCTION, BY_LINE };
 
 struct plan {
 	enum tsym_grouping grouping;
+	const char *tag;
 	bool lines;
 	struct tsym_table_choices table;
 	struct question {
@@ -27,21 +28,37 @@ static void add_question(struct plan *plan, enum tsym_relation relation, const c
 		plan->questions[plan->question_count++] = (struct question){ relation, wanted };
 }
 
-static struct tsym_error *make_plan(const struct tsym_output *output, struct plan *plan)
+static struct tsym_error *read_grouping(struct plan *plan)
 {
-	static const char *const choices[] = { "function", "line", "module", "thread", NULL };
+	static const char *const choices[] = { "function", "line", "module",  "file", "thread",
+					       "process",  "cpu",  "tag:KEY", NULL };
 	static const enum tsym_grouping groupings[] = { TSYM_BY_FUNCTION, TSYM_BY_FUNCTION,
-							TSYM_BY_MODULE, TSYM_BY_THREAD };
+							TSYM_BY_MODULE,	  TSYM_BY_FILE,
+							TSYM_BY_THREAD,	  TSYM_BY_PROCESS,
+							TSYM_BY_CPU,	  TSYM_BY_TAG };
+	struct tsym_span key = tsym_span_of(given.by.text);
+	if (tsym_span_take_prefix(&key, "tag:") && key.size) {
+		plan->grouping = TSYM_BY_TAG;
+		plan->tag = key.data;
+		return NULL;
+	}
 	int by = tsym_shared.lines ? BY_LINE : BY_FUNCTION;
 	TSYM_TRY(tsym_setting_choice(given.by, choices, &by));
 	plan->grouping = groupings[by];
 	plan->lines = by == BY_LINE;
+	return NULL;
+}
 
+static struct tsym_error *make_plan(const struct tsym_output *output, struct plan *plan)
+{
+	TSYM_TRY(read_grouping(plan));
 	add_question(plan, TSYM_RELATION_CALLERS, given.callers);
 	add_question(plan, TSYM_RELATION_CALLEES, given.callees);
-	if (plan->question_count && by == BY_THREAD)
-		return tsym_error_usage("callers and callees cannot be listed by thread; "
-					"use --by thread with --focus");
+	if (plan->question_count && !tsym_groups_frames(plan->grouping))
+		return tsym_error_usage(
+			"callers and callees cannot be listed by %s; use --by %s with --focus",
+			given.by.text, given.by.text);
+
 	plan->table.sort_by_total = plan->question_count > 0;
 	plan->question_count = TSYM_MAX(plan->question_count, 1);
 	return tsym_cli_table_choices(output, &plan->table);
@@ -57,6 +74,7 @@ static struct tsym_error *answer(struct tsym_buffer *out, const struct tsym_view
 		.relation = question->relation,
 		.function = question->function,
 		.sort_by_total = plan->table.sort_by_total,
+		.tag = plan->tag,
 	};
 	TSYM_SCOPED(tsym_top) top = { 0 };
 	TSYM_TRY(tsym_top_init(&top, view, request));
@@ -94,7 +112,9 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
 	TSYM_TRY(make_plan(output, &plan));
-	config.lines = plan.lines;
+	config.lines = plan.lines || plan.grouping == TSYM_BY_FILE;
+	config.kept_tag = plan.tag;
+	config.keeps_cpu = plan.grouping == TSYM_BY_CPU;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
@@ -107,7 +127,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 }
 
 static const struct tsym_option options[] = {
-	{ "by", 0, "WHAT", "a row for each function (default), line, module or thread",
+	{ "by", 0, "WHAT",
+	  "a row for each function (default), line, module, file, thread, process, cpu or tag:KEY",
 	  .setting = &given.by },
 	{ "callers", 0, "FUNCTION", "split the cost of FUNCTION by what called it",
 	  .text = &given.callers },
@@ -133,6 +154,7 @@ const struct tsym_command tsym_command_top = {
 	.examples = "tracesym top perf.data\n"
 		    "tracesym top --by line --focus '^parse_' perf.data\n"
 		    "tracesym top --callers malloc perf.data\n"
+		    "tracesym top --by tag:route cpu.pb.gz\n"
 		    "tracesym top --json -n 5 cpu.pb.gz | jq '.rows[].function'\n",
 	.groups = { &output_options, &tsym_table_options, TSYM_PROFILE_OPTIONS },
 	.unused = { &tsym_shared.modules },

@@ -4,6 +4,7 @@
 #include "analyze/health.h"
 #include "model/chain_sums.h"
 #include "pipeline/trace/chains.h"
+#include "pipeline/trace/cuts.h"
 #include "pipeline/trace/loader.h"
 #include "pipeline/trace/merged.h"
 #include "pipeline/trace/waits.h"
@@ -24,6 +25,7 @@ struct collector {
 	struct tsym_waits *waits; // NULL until an input shows switches
 	bool has_selection;
 	bool saw_sample, saw_time, saw_pid;
+	struct tsym_cuts cuts;
 	struct begun_sample begun[MOST_BEGUN];
 	size_t begun_count;
 };
@@ -31,6 +33,7 @@ struct collector {
 static void collector_deinit(struct collector *collector)
 {
 	tsym_chain_sums_destroy(TSYM_MOVE(collector->loader->state->sums));
+	tsym_cuts_deinit(&collector->cuts);
 	tsym_sample_queue_destroy(collector->queue);
 	tsym_waits_destroy(collector->waits);
 }
@@ -60,7 +63,7 @@ static struct tsym_error *flush_samples(struct collector *collector)
 }
 
 static struct tsym_error *collect_sample(struct collector *collector,
-					 const struct tsym_record *record)
+					 const struct tsym_record *record, uint32_t tags)
 {
 	const struct tsym_sample *sample = &record->sample;
 	struct tsym_resolved_sample resolved;
@@ -74,7 +77,7 @@ static struct tsym_error *collect_sample(struct collector *collector,
 			  tsym_chain_sums_begin(state->sums, state->timed_frames == timed_frames);
 	collector->begun[collector->begun_count++] = (struct begun_sample){
 		{ sample->event, resolved.thread,
-		  .truncation = tsym_unchecked_truncation(sample, &resolved) },
+		  .truncation = tsym_unchecked_truncation(sample, &resolved), .tags = tags },
 		{ sample->weight, sample->count, sample->decimals, record->time },
 		resolved.stack.count,
 		begins_sum,
@@ -97,6 +100,22 @@ static struct tsym_error *collect_interval(struct tsym_loader *loader,
 	return NULL;
 }
 
+static struct tsym_error *collect_if_chosen(struct collector *collector,
+					    const struct tsym_record *given)
+{
+	struct tsym_record record = *given;
+	collector->saw_time |= record.time != TSYM_NO_TIME;
+	collector->saw_pid |= record.pid != TSYM_NO_PID || record.tid != TSYM_NO_PID;
+	bool is_chosen = false;
+	if (record.type != TSYM_RECORD_SAMPLE) {
+		TSYM_TRY(tsym_loader_selects(collector->loader, &record, &is_chosen));
+		return is_chosen ? collect_interval(collector->loader, &record) : NULL;
+	}
+	uint32_t tags = 0;
+	TSYM_TRY(tsym_cut_sample(&collector->cuts, &record, &tags, &is_chosen));
+	return is_chosen ? collect_sample(collector, &record, tags) : NULL;
+}
+
 static struct tsym_error *collect(void *context, const struct tsym_record *record)
 {
 	struct collector *collector = context;
@@ -106,15 +125,9 @@ static struct tsym_error *collect(void *context, const struct tsym_record *recor
 		return NULL;
 
 	collector->saw_sample |= is_sample;
-	if (collector->has_selection) {
-		collector->saw_time |= record->time != TSYM_NO_TIME;
-		collector->saw_pid |= record->pid != TSYM_NO_PID || record->tid != TSYM_NO_PID;
-		bool is_selected;
-		TSYM_TRY(tsym_loader_selects(loader, record, &is_selected));
-		if (!is_selected)
-			return NULL;
-	}
-	return is_sample ? collect_sample(collector, record) : collect_interval(loader, record);
+	if (collector->has_selection)
+		return collect_if_chosen(collector, record);
+	return is_sample ? collect_sample(collector, record, 0) : collect_interval(loader, record);
 }
 
 static bool wants_waits(const struct tsym_loader *loader)
@@ -167,6 +180,10 @@ static struct tsym_error *explain_no_samples(const struct collector *collector)
 		return tsym_error_input("no samples match %s: the input has no times", time);
 	if (selection->pid_count && !collector->saw_pid)
 		return tsym_error_input("no samples match %s: the input has no process IDs", pid);
+	if (selection->tag_count)
+		return tsym_error_input(
+			"no samples match %s and the other choices, out of %" PRIu64,
+			tsym_choice_name(reporter, TSYM_CHOICE_TAG), profile->recorded_samples);
 	return tsym_error_input("no samples match %s, %s and %s, out of %" PRIu64, pid,
 				tsym_choice_name(reporter, TSYM_CHOICE_THREAD), time,
 				profile->recorded_samples);
@@ -216,6 +233,8 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	TSYM_TRY(flush_samples(collector));
 	if (collector->waits)
 		TSYM_TRY(tsym_waits_check_rows(collector->waits));
+	if (collector->saw_sample)
+		TSYM_TRY(tsym_cuts_finish(&collector->cuts));
 	if (loader->profile->rows.count == 0)
 		return explain_no_samples(collector);
 	TSYM_TRY(tsym_profile_apply_truncations(loader->profile));
@@ -254,11 +273,12 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 	TSYM_SCOPED(collector)
 	collector = {
 		.loader = loader,
-		.has_selection = tsym_selection_picks_samples(&loader->config.selection),
+		.has_selection = tsym_cuts_are_wanted(&loader->config),
+		.cuts.loader = loader,
 	};
 	TSYM_TRY(tsym_sample_queue_create(loader->profile, &loader->context->pool,
 					  &collector.queue));
-	if (!collector.has_selection)
+	if (!tsym_cuts_tell_repeats_apart(&loader->config))
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
 						&loader->state->sums));
 	loader->modules.holds_back_missing = true;

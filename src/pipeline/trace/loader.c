@@ -16,6 +16,10 @@ struct tsym_error *tsym_loader_create(const struct tsym_loader_config *config,
 	loader->config.lines |= tsym_filter_needs_files(&config->filter);
 	loader->config.read.selects_tasks |=
 		config->selection.pid_count || config->selection.thread_count;
+	loader->config.read.gives_fields |=
+		config->selection.tag_count || config->selection.weight_tag || config->kept_tag;
+	loader->config.read.gives_labels |=
+		loader->config.read.gives_fields || config->keeps_labels;
 	tsym_name_cache_init(&state->names, config->name_style, tsym_put_span);
 
 	if (!config->shared)

@@ -35,7 +35,8 @@ struct tsym_error *tsym_loader_follow(struct tsym_loader *loader, const struct t
 		loader->profile->loss.throttles += record->loss.throttles;
 	} else {
 		// The first wait may begin long before the first sample.
-		if (loader->state->start_time == TSYM_NO_TIME && loader->state->provenance->has_wait_stacks)
+		if (loader->state->start_time == TSYM_NO_TIME &&
+		    loader->state->provenance->has_wait_stacks)
 			note_start(loader, record->time);
 		TSYM_TRY(tsym_machine_apply(loader->machine, record));
 	}
@@ -210,16 +211,29 @@ struct tsym_error *tsym_loader_begin_live(struct tsym_loader *loader, struct tsy
 	return NULL;
 }
 
+bool tsym_loader_clip(const struct tsym_loader *loader, const struct tsym_record *record,
+		      struct tsym_stretch *ret)
+{
+	bool lasts = record->type == TSYM_RECORD_SAMPLE &&
+		     loader->profile->events.items[record->sample.event].is_duration;
+	*ret = (struct tsym_stretch){ record->time, lasts ? record->sample.weight : 0 };
+	return tsym_selection_clip(&loader->config.selection,
+				   loader->state->start_time ?: record->time, &ret->time,
+				   &ret->length);
+}
+
 struct tsym_error *tsym_loader_selects(struct tsym_loader *loader, const struct tsym_record *record,
 				       bool *ret)
 {
 	const struct tsym_selection *selection = &loader->config.selection;
-	uint64_t start = loader->state->start_time;
-	*ret = tsym_selection_has_time(selection, record->time, start ? start : record->time);
+	bool is_sample = record->type == TSYM_RECORD_SAMPLE;
+	struct tsym_stretch stretch;
+	*ret = tsym_loader_clip(loader, record, &stretch);
+	if (*ret && is_sample && selection->tag_count)
+		TSYM_TRY(tsym_selection_has_tags(selection, record->sample.tags, ret));
 	if (!*ret || (selection->pid_count == 0 && selection->thread_count == 0))
 		return NULL;
 
-	bool is_sample = record->type == TSYM_RECORD_SAMPLE;
 	struct tsym_span name = is_sample ? record->sample.thread_name : TSYM_SPAN("");
 	uint32_t thread;
 	TSYM_TRY(tsym_machine_thread(loader->machine, record->pid, record->tid, name, &thread));

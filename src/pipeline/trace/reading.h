@@ -27,6 +27,14 @@ TSYM_CHECK struct tsym_error *tsym_loader_begin_live(struct tsym_loader *loader,
 						     struct tsym_reading *ret);
 TSYM_CHECK struct tsym_error *tsym_loader_follow(struct tsym_loader *loader,
 						 const struct tsym_record *record);
-// Whether the selection by process, thread and time keeps this record.
+
+struct tsym_stretch {
+	uint64_t time, length; // the length is 0 unless the record is a sample that lasts
+};
+
+// The part of a record that lies in the chosen time. Returns false if there is none.
+bool tsym_loader_clip(const struct tsym_loader *loader, const struct tsym_record *record,
+		      struct tsym_stretch *ret);
+// Whether the selection by process, thread, time and tag keeps this record.
 TSYM_CHECK struct tsym_error *tsym_loader_selects(struct tsym_loader *loader,
 						  const struct tsym_record *record, bool *ret);

@@ -18,6 +18,9 @@ struct tsym_loader_config {
 	struct tsym_read_options read;
 	struct tsym_selection selection;
 	struct tsym_filter_config filter;
+	// What else keeps rows apart: the tag with this key, the CPU as a tag, or all labels.
+	const char *kept_tag;
+	bool keeps_cpu, keeps_labels;
 	bool keep_timeline;
 	bool may_be_empty; // it is no error if the filter leaves no samples
 

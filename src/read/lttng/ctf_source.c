@@ -380,7 +380,7 @@ static struct tsym_error *open_trace(const struct tsym_reading *reading,
 		.reading = reading,
 		.bt = bt,
 		.path = TSYM_MOVE(*path),
-		.decoder = { bt, reading->options.describe },
+		.decoder = { bt, reading->options.describe || reading->options.gives_fields },
 	};
 	struct tsym_error *err = start_reading(ctf);
 	if (err) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/kernel_path.h"
+#include "read/lttng/tags.h"
 
 enum role { ROLE_PLAIN, ROLE_ENTRY, ROLE_EXIT, ROLE_OBJECT, ROLE_TASK };
 
@@ -111,6 +112,12 @@ static struct tsym_error *emit_event(struct step *step, struct tsym_record *reco
 	record->label = step->event->name;
 	record->text = tsym_buffer_span(&step->event->description);
 	TSYM_TRY(tsym_buffer_check(&step->event->description));
+	if (record->type == TSYM_RECORD_SAMPLE && step->reading->options.gives_fields) {
+		struct tsym_lttng_interpreter *interpreter = step->interpreter;
+		TSYM_TRY(tsym_lttng_parse_tags(record->text, &interpreter->tag_strings,
+					       &interpreter->tags));
+		record->sample.tags = &interpreter->tags;
+	}
 	return tsym_emit(&step->reading->sink, record);
 }
 
@@ -459,4 +466,6 @@ void tsym_lttng_interpreter_deinit(struct tsym_lttng_interpreter *interpreter)
 	tsym_map_deinit(&interpreter->live_traces);
 	TSYM_VECTOR_DEINIT(&interpreter->types);
 	TSYM_VECTOR_DEINIT(&interpreter->frames);
+	TSYM_VECTOR_DEINIT(&interpreter->tags);
+	tsym_buffer_deinit(&interpreter->tag_strings);
 }

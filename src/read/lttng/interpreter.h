@@ -9,6 +9,8 @@ struct tsym_lttng_interpreter {
 	struct tsym_intern names;
 	TSYM_VECTOR(struct tsym_lttng_event_type) types; // by the ID of the name
 	TSYM_VECTOR(struct tsym_frame) frames;
+	struct tsym_tags tags;
+	struct tsym_buffer tag_strings;
 	uint32_t time_event; // the profile's event for the time spent in instrumented functions
 
 	uint32_t kernel; // the host whose kernel's frames have been seen, or TSYM_NO_ID

@@ -75,18 +75,18 @@ static char take_escape(struct tsym_span *text)
 	return (char)code;
 }
 
-// `strings` has room for the whole line, so earlier results do not move.
-static struct tsym_span unescape(struct parser *parser, struct tsym_span text)
+struct tsym_span tsym_lttng_unescape(struct tsym_span text, struct tsym_buffer *strings)
 {
-	if (!parser->has_escapes || !memchr(text.data, '\\', text.size))
+	if (!memchr(text.data, '\\', text.size))
 		return text;
-	size_t start = parser->strings->size;
+
+	size_t start = strings->size;
 	while (text.size) {
 		char c = text.data[0];
 		text = tsym_span_skip(text, 1);
-		tsym_put_char(parser->strings, c == '\\' ? take_escape(&text) : c);
+		tsym_put_char(strings, c == '\\' ? take_escape(&text) : c);
 	}
-	return tsym_span_skip(tsym_buffer_span(parser->strings), start);
+	return tsym_span_skip(tsym_buffer_span(strings), start);
 }
 
 // Steps over a value of any shape.
@@ -166,7 +166,8 @@ static bool take_value(struct parser *parser, enum tsym_lttng_field field)
 	} else if (tsym_span_take_prefix(&parser->rest, "\"")) {
 		if (!take_string(parser, &value.text))
 			return false;
-		value.text = unescape(parser, value.text);
+		if (parser->has_escapes)
+			value.text = tsym_lttng_unescape(value.text, parser->strings);
 	} else if (tsym_span_starts_with(parser->rest, "[") &&
 		   (array = tsym_lttng_array_of(parser->event, field))) {
 		if (!take_array(parser, array))

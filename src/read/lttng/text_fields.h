@@ -15,3 +15,7 @@ enum tsym_lttng_syntax {
 enum tsym_lttng_syntax tsym_lttng_parse_fields(struct tsym_span text, bool describe,
 					       struct tsym_buffer *strings,
 					       struct tsym_lttng_event *event);
+
+// Undoes the escapes of a string. `strings` must have room for it, so that earlier results do not
+// move.
+struct tsym_span tsym_lttng_unescape(struct tsym_span text, struct tsym_buffer *strings);

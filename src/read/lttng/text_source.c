@@ -148,7 +148,7 @@ struct tsym_error *tsym_lttng_open_text(const struct tsym_reading *reading,
 	TSYM_TRY_ALLOC(text);
 	*text = (struct text_source){
 		.base = { .advance = advance, .destroy = destroy },
-		.describe = reading->options.describe,
+		.describe = reading->options.describe || reading->options.gives_fields,
 		.lines = tsym_lines_of_tool(input, find_indent),
 		.bad_lines = { reading->reporter, input->name },
 	};

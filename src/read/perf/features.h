@@ -4,6 +4,7 @@
 #include "read/perf/events.h"
 
 enum tsym_perf_feature {
+	PERF_FEATURE_TRACING_DATA = 1,
 	PERF_FEATURE_BUILD_IDS = 2,
 	PERF_FEATURE_HOSTNAME = 3,
 	PERF_FEATURE_KERNEL_RELEASE = 4,

@@ -122,10 +122,14 @@ static struct tsym_error *read_feature(const struct file *file, unsigned feature
 	struct section section = take_section(&cur);
 	bool is_used = tsym_perf_feature_is_used(feature) ||
 		       tsym_simpleperf_feature_is_used(feature) || feature == TSYM_OWN_FEATURE;
-	if (!is_used && section.size) // only see that its end is there
+	bool has_formats = feature == PERF_FEATURE_TRACING_DATA &&
+			   file->recording->reading->options.gives_fields;
+	if (!is_used && !has_formats && section.size) // only see that its end is there
 		section = (struct section){ section.offset + section.size - 1, 1 };
 	if (!cur.failed)
 		TSYM_TRY(load(file, section, &space, &cur));
+	if (has_formats)
+		tsym_put_span(&file->recording->tracepoints.data, tsym_cursor_span(&cur, cur.size));
 	TSYM_TRY(tsym_perf_read_feature(&file->recording->host, &file->recording->events, feature,
 					&cur));
 	TSYM_TRY(tsym_simpleperf_read_feature(file->recording, feature, section.offset, &cur));

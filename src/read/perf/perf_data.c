@@ -20,6 +20,7 @@ void tsym_perf_recording_destroy(struct tsym_perf_recording *recording)
 {
 	if (!recording)
 		return;
+	tsym_perf_tracepoints_deinit(&recording->tracepoints);
 	tsym_perf_events_deinit(&recording->events);
 	tsym_perf_host_deinit(&recording->host);
 	tsym_simpleperf_files_deinit(&recording->simpleperf);

@@ -9,6 +9,7 @@
 #include "read/perf/features.h"
 #include "read/perf/own.h"
 #include "read/perf/simpleperf.h"
+#include "read/perf/tracepoints.h"
 #include "read/reader.h"
 
 // Records with one kind of fault.
@@ -22,6 +23,7 @@ struct tsym_perf_recording {
 	bool big_endian;
 	struct tsym_perf_events events;
 	struct tsym_perf_host host;
+	struct tsym_perf_tracepoints tracepoints;
 	struct tsym_simpleperf_files simpleperf;
 	struct tsym_own_names own_names;
 	bool is_live;	      // samples have both a chain and a stack copy, and tables come first

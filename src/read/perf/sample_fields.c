@@ -120,7 +120,7 @@ void tsym_perf_put_fields(struct tsym_buffer *out, const struct tsym_perf_event 
 			  const struct tsym_perf_fields *fields)
 {
 	if (event->sample_type & PERF_FIELD_ADDR) {
-		tsym_put_text(out, "addr=0x");
+		tsym_put_text(out, out->size ? " addr=0x" : "addr=0x");
 		tsym_put_hex(out, fields->address, 1);
 	}
 	if (event->sample_type & PERF_FIELD_RAW)

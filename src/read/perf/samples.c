@@ -149,6 +149,7 @@ static struct tsym_error *describe(struct tsym_perf_recording *recording,
 				   struct tsym_record *record)
 {
 	recording->text.size = 0;
+	tsym_put_tags(&recording->text, &recording->tracepoints.tags);
 	tsym_perf_put_fields(&recording->text, event, fields);
 	record->text = tsym_buffer_span(&recording->text);
 	return tsym_buffer_check(&recording->text);
@@ -219,6 +220,12 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 	    tsym_perf_parse_sched_switch(cursor_over(recording, fields->raw), fields->tid,
 					 &leaving))
 		record.sample.leaving = &leaving;
+	if (TSYM_UNLIKELY(recording->reading->options.gives_fields)) {
+		TSYM_TRY(tsym_perf_decode_tracepoint(&recording->tracepoints, event,
+						     cursor_over(recording, fields->raw),
+						     recording->reading->reporter));
+		record.sample.tags = &recording->tracepoints.tags;
+	}
 	if (recording->reading->options.describe)
 		TSYM_TRY(describe(recording, event, fields, &record));
 	if (fields->counter_size)

@@ -10,6 +10,7 @@
 #define SLICE_SIZE ((size_t)1 << 20) // of a mapped file, between reports of progress
 #define RECORDS_AHEAD 6
 #define LEAST_BYTES_AHEAD 2048
+#define LARGEST_TRACING_DATA ((uint64_t)256 << 20)
 #define CACHE_LINE 64
 #define UNPACKED_SIZE ((size_t)256 << 10)
 
@@ -18,6 +19,7 @@ struct stream {
 	struct tsym_perf_place place; // of the next byte
 	struct tsym_perf_block *home; // NULL if the bytes do not last
 	uint64_t payload;	      // bytes to step over before the next record
+	bool keeps_payload;	      // it has the formats of tracepoints
 	size_t wanted;		      // the bytes that the next record is known to need
 	const char *fault;	      // why it cannot be read further
 };
@@ -104,10 +106,15 @@ static struct tsym_error *take_tool_record(struct walk *walk, struct stream *str
 		return walk->source->has_siblings ? NULL : tsym_perf_queue_end_round(walk->queue);
 	case PERF_AUXTRACE:
 		stream->payload = tsym_cursor_u64(&raw.body);
+		stream->keeps_payload = false;
 		return NULL;
 	case PERF_TRACING_DATA:
 		stream->payload =
 			(tsym_cursor_u32(&raw.body) + PERF_WORD - 1) / PERF_WORD * PERF_WORD;
+		stream->keeps_payload =
+			walk->queue->recording->reading->options.gives_fields &&
+			walk->queue->recording->tracepoints.data.size + stream->payload <=
+				LARGEST_TRACING_DATA;
 		return NULL;
 	case PERF_COMPRESSED:
 	case PERF_COMPRESSED2:
@@ -176,6 +183,9 @@ static struct tsym_error *scan(struct walk *walk, struct stream *stream, struct 
 	while (!stream->fault) {
 		if (TSYM_UNLIKELY(stream->payload)) {
 			size_t size = TSYM_MIN(stream->payload, bytes->size);
+			if (stream->keeps_payload)
+				tsym_put_span(&walk->queue->recording->tracepoints.data,
+					      tsym_span_head(*bytes, size));
 			stream->payload -= size;
 			advance(stream, bytes, size);
 		}
@@ -233,7 +243,9 @@ static struct tsym_error *walk_input(struct walk *walk, bool *left_ret)
 	struct stream *stream = &walk->stream;
 	struct tsym_input *input = walk->source->input;
 	while (!stream->fault) {
-		TSYM_TRY(tsym_input_skip(input, TSYM_MIN(stream->payload, bytes_before_end(walk))));
+		if (!stream->keeps_payload)
+			TSYM_TRY(tsym_input_skip(
+				input, TSYM_MIN(stream->payload, bytes_before_end(walk))));
 		stream->payload -= input->offset - stream->place.offset;
 		stream->place.offset = input->offset;
 

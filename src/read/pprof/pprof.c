@@ -11,6 +11,7 @@
 #define LARGEST_FILE ((size_t)INT32_MAX) // protobuf's own limit
 #define FIRST_READ ((size_t)1 << 20)
 #define MOST_SAMPLE_TYPES 256
+#define MOST_LABELS 4096 // of one sample
 #define CONVINCING_SAMPLES 8
 
 struct column {
@@ -32,6 +33,8 @@ struct reader {
 	// Of the sample at hand:
 	TSYM_VECTOR(uint64_t) location_ids, values;
 	TSYM_VECTOR(struct tsym_frame) frames;
+	struct tsym_tags tags;
+	struct tsym_buffer text;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -41,6 +44,8 @@ static void reader_deinit(struct reader *reader)
 	TSYM_VECTOR_DEINIT(&reader->location_ids);
 	TSYM_VECTOR_DEINIT(&reader->values);
 	TSYM_VECTOR_DEINIT(&reader->frames);
+	TSYM_VECTOR_DEINIT(&reader->tags);
+	tsym_buffer_deinit(&reader->text);
 }
 
 static struct tsym_error *read_all(struct tsym_input *input)
@@ -123,7 +128,10 @@ static struct tsym_error *add_event(struct reader *reader, struct column *column
 	struct tsym_event event = { .name = name, .unit = unit };
 	if (tsym_span_equal(column->unit, reader->period_type.unit))
 		event.period = reader->period;
-	return tsym_profile_add_event(reader->file.profile, &event, &column->event);
+	TSYM_TRY(tsym_profile_add_event(reader->file.profile, &event, &column->event));
+	reader->file.profile->events.items[column->event].column =
+		(uint16_t)(column - reader->columns.items + 1);
+	return NULL;
 }
 
 // The default type is the last, unless the file names one. It becomes the first event.
@@ -161,13 +169,14 @@ static bool is_one_of(struct tsym_span key, const char *const *names)
 }
 
 // Profilers differ in the keys that they use, and in whether an ID is a number or a string.
-static struct tsym_error *read_label(const struct tsym_pprof_file *file, struct tsym_span message,
+static struct tsym_error *read_label(struct reader *reader, struct tsym_span message,
 				     struct tsym_record *record)
 {
 	static const char *const name_keys[] = { "thread",	"thread_name", "thread name",
 						 "thread.name", "thread_comm", NULL };
 	static const char *const tid_keys[] = { "tid", "thread_id", "thread id", "thread.id",
 						NULL };
+	const struct tsym_pprof_file *file = &reader->file;
 	struct tsym_pprof_numbers label;
 	struct tsym_span key = { 0 }, text = { 0 };
 	TSYM_TRY(tsym_pprof_decode(file, message, &label));
@@ -176,12 +185,29 @@ static struct tsym_error *read_label(const struct tsym_pprof_file *file, struct 
 
 	uint64_t number = label.of[TSYM_PPROF_LABEL_NUMBER];
 	bool is_id = (text.size == 0 || tsym_parse_decimal(text, &number)) && number <= INT32_MAX;
+	struct tsym_tag tag = { key, TSYM_TAG_TEXT, text, .names_task = true };
 	if (text.size && is_one_of(key, name_keys))
 		record->sample.thread_name = text;
 	else if (is_id && is_one_of(key, tid_keys))
 		record->tid = (int32_t)number;
 	else if (is_id && tsym_span_is(key, "pid"))
 		record->pid = (int32_t)number;
+	else
+		tag.names_task = false;
+	if (!reader->reading->options.gives_labels)
+		return NULL;
+
+	if (label.of[TSYM_PPROF_LABEL_STRING] == 0) {
+		tag.kind = TSYM_TAG_SIGNED;
+		tag.number = label.of[TSYM_PPROF_LABEL_NUMBER];
+		TSYM_TRY(
+			tsym_pprof_text(file, message, label.of[TSYM_PPROF_LABEL_UNIT], &tag.text));
+	}
+	if (reader->tags.count == MOST_LABELS)
+		return tsym_pprof_error(file, message, "a sample is past the limit of %d labels",
+					MOST_LABELS);
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&reader->tags, tag));
+	record->sample.tags = &reader->tags;
 	return NULL;
 }
 
@@ -206,11 +232,11 @@ static struct tsym_error *read_numbers(struct reader *reader, const struct tsym_
 static struct tsym_error *decode_sample(struct reader *reader, struct tsym_span message,
 					struct tsym_record *record)
 {
-	reader->location_ids.count = reader->values.count = 0;
+	reader->location_ids.count = reader->values.count = reader->tags.count = 0;
 	struct tsym_cursor cur = tsym_proto_over(message);
 	for (struct tsym_proto_field field; tsym_proto_next(&cur, &field);) {
 		if (field.number == TSYM_PPROF_SAMPLE_LABEL)
-			TSYM_TRY(read_label(&reader->file, field.bytes, record));
+			TSYM_TRY(read_label(reader, field.bytes, record));
 		else if (field.number <= TSYM_PPROF_SAMPLE_VALUE)
 			TSYM_TRY(read_numbers(reader, &field));
 	}
@@ -248,6 +274,12 @@ static struct tsym_error *read_sample(struct reader *reader, struct tsym_span me
 	record.label = TSYM_SPAN("sample");
 	TSYM_TRY(decode_sample(reader, message, &record));
 	TSYM_TRY(find_frames(reader, message, &record.sample));
+	if (reader->reading->options.describe) {
+		reader->text.size = 0;
+		tsym_put_tags(&reader->text, &reader->tags);
+		TSYM_TRY(tsym_buffer_check(&reader->text));
+		record.text = tsym_buffer_span(&reader->text);
+	}
 
 	const uint64_t *values = reader->values.items;
 	if (reader->count_column < reader->values.count &&

@@ -32,6 +32,18 @@ struct tsym_export_format {
 extern const struct tsym_export_format tsym_export_pprof, tsym_export_speedscope,
 	tsym_export_trace_event, tsym_export_ndjson;
 
+// Whether one of the export's own labels takes the place of a row's tag.
+static inline bool tsym_export_replaces(const struct tsym_export *export,
+					const struct tsym_kept_tag *tag)
+{
+	for (size_t i = 0; i < export->label_count; i++) {
+		if (tsym_span_equal(export->labels[i].key,
+				    tsym_profile_string(export->profile, tag->key)))
+			return true;
+	}
+	return false;
+}
+
 // NULL past the last.
 const struct tsym_export_format *tsym_export_format_at(size_t index);
 

@@ -47,6 +47,14 @@ static void put_frames(struct tsym_json *json, const struct tsym_view *view,
 	tsym_json_end_array(json);
 }
 
+static void put_label(struct tsym_json *json, struct tsym_label label)
+{
+	tsym_json_begin_value(json, NULL);
+	tsym_put_json_string(json->out, label.key);
+	tsym_put_char(json->out, ':');
+	tsym_put_json_string(json->out, label.value);
+}
+
 // `sum` has the key of one of the rows that it sums.
 static void put_row_fields(struct tsym_json *json, const struct tsym_export *export,
 			   const struct tsym_row *sum)
@@ -57,17 +65,34 @@ static void put_row_fields(struct tsym_json *json, const struct tsym_export *exp
 	tsym_json_uint(json, "samples", sum->count);
 	tsym_json_thread(json, export->profile, sum->key.thread);
 	tsym_json_bool(json, "truncated", sum->key.truncation != TSYM_TRUNCATION_NONE);
-	if (export->label_count == 0)
+	struct tsym_tag_set tags = tsym_profile_tags(export->profile, sum->key.tags);
+	if (export->label_count == 0 && tags.count == 0)
 		return;
-
 	tsym_json_begin_object(json, "labels");
-	for (size_t i = 0; i < export->label_count; i++) {
-		tsym_json_begin_value(json, NULL);
-		tsym_put_json_string(json->out, export->labels[i].key);
-		tsym_put_char(json->out, ':');
-		tsym_put_json_string(json->out, export->labels[i].value);
+	for (const struct tsym_kept_tag *tag = tags.items; tag < tags.items + tags.count; tag++) {
+		if (!tsym_export_replaces(export, tag))
+			put_label(json, (struct tsym_label){
+						tsym_profile_string(export->profile, tag->key),
+						tsym_profile_string(export->profile, tag->value) });
 	}
+	for (size_t i = 0; i < export->label_count; i++)
+		put_label(json, export->labels[i]);
 	tsym_json_end_object(json);
+}
+
+// Rows that differ only in their addresses become neighbours.
+static struct tsym_error *order_rows(const struct tsym_view *view, struct tsym_keyed *order,
+				     size_t count)
+{
+	const struct tsym_row *rows = view->profile->rows.items;
+	for (size_t row = 0; row < count; row++)
+		order[row] = (struct tsym_keyed){ rows[row].key.tags, row };
+	TSYM_TRY_ALLOC(tsym_sort_keyed(order, count));
+	for (struct tsym_keyed *item = order; item < order + count; item++)
+		item->key = (uint64_t)rows[item->value].key.thread << 32 |
+			    view->stack_of_row.items[item->value];
+	TSYM_TRY_ALLOC(tsym_sort_keyed(order, count));
+	return NULL;
 }
 
 static struct tsym_error *write_ndjson(struct tsym_buffer *out, const struct tsym_export *export)
@@ -78,20 +103,17 @@ static struct tsym_error *write_ndjson(struct tsym_buffer *out, const struct tsy
 	TSYM_TRY(tsym_view_init(&view, export->profile, export->view_options));
 	TSYM_TRY(describe_frames(&texts, &view));
 
-	// Rows that differ only in their addresses become neighbours.
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&order, export->profile->rows.count));
-	for (size_t row = 0; row < order.count; row++) {
-		uint64_t key = (uint64_t)rows[row].key.thread << 32 | view.stack_of_row.items[row];
-		order.items[row] = (struct tsym_keyed){ key, row };
-	}
-	TSYM_TRY_ALLOC(tsym_sort_keyed(order.items, order.count));
+	TSYM_TRY(order_rows(&view, order.items, order.count));
 
 	struct tsym_json json = { .out = out };
 	for (size_t i = 0; i < order.count && !out->failure;) {
 		struct tsym_keyed first = order.items[i];
 		struct tsym_row sum = { .key = rows[first.value].key };
-		for (; i < order.count && order.items[i].key == first.key; i++) {
+		for (; i < order.count && order.items[i].key == first.key &&
+		       rows[order.items[i].value].key.tags == sum.key.tags;
+		     i++) {
 			sum.weight += rows[order.items[i].value].weight;
 			sum.count += rows[order.items[i].value].count;
 		}
