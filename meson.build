@@ -32,6 +32,7 @@ libraries = [
   dependency('zlib'),
   dependency('libzstd'),
   dependency('liblzma'),
+  dependency('liblz4'),
   dependency('libpcre2-8'),
   dependency('jansson'),
   cc.find_library('deflate', has_headers: 'libdeflate.h'),
@@ -73,7 +74,7 @@ import('pkgconfig').generate(
   description: 'Names addresses, and reads traces as named call stacks',
   libraries: ['-L${libdir}', '-ltracesym'],
   # Not "Requires.private", which would make users of the shared library install these headers.
-  libraries_private: '-lelf -ldeflate -lz -lzstd -llzma -lpcre2-8 -ljansson -liberty -ldl -lm -pthread'.split(),
+  libraries_private: '-lelf -ldeflate -lz -lzstd -llzma -llz4 -lpcre2-8 -ljansson -liberty -ldl -lm -pthread'.split(),
 )
 
 subdir('packaging')

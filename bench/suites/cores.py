@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Iterator
 
 from harness import ROOT, TRACESYM, Comparison, measure, need_tools, workload
+from suites.addresses import CACHE
 
 THREADS = 200
 
@@ -18,6 +19,11 @@ def write_core(path: Path, program: Path, megabytes: int) -> None:
     Path(f"{path}.{child.pid}").rename(path)
 
 
+def libc() -> str:
+    return subprocess.run(["gcc", "-print-file-name=libc.so.6"], capture_output=True, text=True,
+                          check=True).stdout.strip()
+
+
 def comparisons() -> Iterator[Comparison]:
     need_tools("gcc", "gdb", "gcore")
     program = workload("crash", lambda path: subprocess.run(
@@ -28,5 +34,8 @@ def comparisons() -> Iterator[Comparison]:
     ours = measure([TRACESYM, "stack", small])
     gdb = measure(["gdb", "-nx", "-batch", "-ex", "thread apply all bt", program, small])
     yield Comparison(f"stack of a core with {THREADS} threads", "gdb", ours, gdb, "wall", 10)
+    subprocess.run([TRACESYM, "cache", "build", libc()], env=CACHE, check=True)
+    yield Comparison("The same, with the C library cached", "gdb",
+                     measure([TRACESYM, "stack", small], env=CACHE), gdb, "wall", 10)
     yield Comparison("The same with 1 GB of heap", "the small core",
                      measure([TRACESYM, "stack", large]), ours, "wall", most_memory=1.2)

@@ -1,4 +1,4 @@
-// A stream of bytes from a file or standard input, with gzip, zstd and xz unpacked on the way.
+// A stream of bytes from a file or standard input, with gzip, zstd, xz and lz4 unpacked on the way.
 // It is read through a window, so memory does not follow the size of the file.
 #pragma once
 

@@ -1,7 +1,9 @@
 #include "codec/unpack.h"
 
 #define ZLIB_CONST
+#include <errno.h>
 #include <limits.h>
+#include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -23,6 +25,7 @@ struct tsym_unpacker {
 		z_stream gzip;
 		ZSTD_DStream *zstd;
 		lzma_stream xz;
+		LZ4F_dctx *lz4;
 	};
 };
 
@@ -134,12 +137,34 @@ static void stop_xz(struct tsym_unpacker *unpacker)
 	lzma_end(&unpacker->xz);
 }
 
+static bool start_lz4(struct tsym_unpacker *unpacker)
+{
+	return !LZ4F_isError(LZ4F_createDecompressionContext(&unpacker->lz4, LZ4F_VERSION));
+}
+
+static enum tsym_unpack_status run_lz4(struct tsym_unpacker *unpacker, struct tsym_unpack_step *step)
+{
+	size_t read = step->packed.size, written = step->room;
+	errno = 0;
+	size_t wanted = LZ4F_decompress(unpacker->lz4, step->out, &written, step->packed.data, &read, NULL);
+	if (LZ4F_isError(wanted))
+		return errno == ENOMEM ? TSYM_UNPACK_NO_MEMORY : TSYM_UNPACK_DAMAGED;
+	advance(step, read, written);
+	return wanted ? TSYM_UNPACK_MIDWAY : TSYM_UNPACK_AT_END;
+}
+
+static void stop_lz4(struct tsym_unpacker *unpacker)
+{
+	LZ4F_freeDecompressionContext(unpacker->lz4);
+}
+
 static const struct packing packings[] = {
 	{ "\x1f\x8b\x08", 3, start_gzip, run_gzip, stop_gzip },
 	{ "\x28\xb5\x2f\xfd", 4, start_zstd, run_zstd, stop_zstd },
 	{ "\x50\x2a\x4d\x18", 4, start_zstd, run_zstd,
 	  stop_zstd }, // pzstd begins with a skipped frame
 	{ "\xfd\x37zXZ", 6, start_xz, run_xz, stop_xz },
+	{ "\x04\x22\x4d\x18", 4, start_lz4, run_lz4, stop_lz4 },
 };
 
 // The packing whose magic number agrees with `head` as far as both go.
@@ -202,7 +227,7 @@ enum tsym_unpack_status tsym_unpack(struct tsym_unpacker *unpacker, struct tsym_
 
 bool tsym_unpacker_can_be_steep(const struct tsym_unpacker *unpacker)
 {
-	return unpacker->packing->run != run_gzip;
+	return unpacker->packing->run != run_gzip && unpacker->packing->run != run_lz4;
 }
 
 bool tsym_expansion_is_steep(uint64_t packed_size, uint64_t unpacked_size)

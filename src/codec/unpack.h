@@ -12,7 +12,7 @@ struct tsym_unpacker;
 
 // Whether `head` is the start of a magic number, and too short to tell.
 bool tsym_packing_is_undecided(struct tsym_span head);
-// Sets `*ret` to NULL if `head` is not the start of gzip, zstd or xz data.
+// Sets `*ret` to NULL if `head` is not the start of gzip, zstd, xz or lz4 data.
 TSYM_CHECK struct tsym_error *tsym_unpacker_create(struct tsym_span head,
 						   struct tsym_unpacker **ret);
 void tsym_unpacker_destroy(struct tsym_unpacker *unpacker);

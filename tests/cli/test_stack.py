@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, fold, need_tools, run, tool, unavailable
+from support import PROGRAMS, TRACESYM, fold, need_tools, run, tool, unavailable
 from support.logs import line_of
 
 SOURCE = PROGRAMS / "cores" / "crash.c"
@@ -144,7 +144,7 @@ def test_a_core_is_a_profile_of_threads(core):
         ("inner", "load"): 1, ("worker", "pause"): 3}
 
 
-@pytest.mark.parametrize("packer", ["zstd", "xz"])
+@pytest.mark.parametrize("packer", ["zstd", "xz", "lz4"])
 def test_compressed(core, packer):
     need_tools(packer)
     packed = subprocess.run([packer, "-1c", core], capture_output=True, check=True).stdout
@@ -246,6 +246,20 @@ def test_a_thread_that_cannot_be_stopped_is_read_as_it_sleeps(app):
         assert "vfork" in stacks("--pid", child.pid)[0]["frames"][0]["function"]
         child.stdin.close()
         assert child.wait() == 0
+
+
+def test_a_process_outlives_a_tracesym_that_is_killed(app):
+    """The thread that cannot be stopped keeps tracesym attached for a second."""
+    need_ptrace()
+    with waiting(app, "vfork", "3") as child:
+        status = Path(f"/proc/{child.pid}/status")
+        with subprocess.Popen([TRACESYM, "stack", "--pid", str(child.pid)],
+                              stdout=subprocess.DEVNULL) as tracer:
+            while tracer.poll() is None and "TracerPid:\t0\n" in status.read_text():
+                time.sleep(0.001)
+            tracer.kill()
+        child.stdin.close()
+        assert child.wait(60) == 0
 
 
 def test_usage():

@@ -70,7 +70,8 @@ def test_other_text_passes_byte_for_byte():
     assert symbolize("") == ""
 
 
-def test_utf16_is_read(app):
+def test_utf16_and_lone_carriage_returns_are_read(app):
+    assert own(stacks(log_of(app, "fd").replace("\n", "\r"))[0]) == CALLS
     assert own(stacks(log_of(app, "fd").encode("utf-16"))[0]) == CALLS
 
 
@@ -81,6 +82,17 @@ def test_a_pipe_is_answered_line_by_line(app):
             child.stdin.write(line.encode() + b"\n")
             assert select.select([child.stdout], [], [], 60)[0]
             assert expected in child.stdout.readline()
+
+
+def test_a_followed_log_outlasts_a_build(tmp_path):
+    """The second build has the same code, and so the same frames, under another name."""
+    with subprocess.Popen([TRACESYM, "symbolize"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as child:
+        for name in "report", "retort":
+            frame = log_of(build(tmp_path / "app", f"-Dreport={name}"), "fd").split()[0]
+            child.stdin.write(f"start\n{frame}\n".encode())
+            assert child.stdout.readline() == b"start\n"
+            assert f" in {name} ".encode() in child.stdout.readline()
 
 
 def test_each_report_is_judged_by_its_own_frames(tmp_path):

@@ -184,7 +184,7 @@ static void write_text(struct pass *pass)
 			put_frame(pass, i, depth, depth + 1, &done);
 			struct tsym_span line = tsym_span_head(passage->text, frame->line_end);
 			tsym_put_span(out, tsym_span_skip(line, done));
-			if (!tsym_span_ends_with(line, "\n"))
+			if (!tsym_span_ends_with(line, "\n") && !tsym_span_ends_with(line, "\r"))
 				tsym_put_char(out, '\n');
 			done = frame->line_start;
 		}

@@ -65,6 +65,10 @@ struct tsym_error *tsym_trials_judge(struct tsym_trials *trials, struct tsym_mod
 	TSYM_SCOPED(tsym_buffer) key = { 0 };
 	tsym_put_span(&key, TSYM_BYTES_OF(outcome));
 	tsym_put_span(&key, TSYM_BYTES_OF(spec.build_id));
+	if (!spec.build_id.size) { // a log that is being followed may outlast a build
+		struct tsym_stamp stamp = tsym_stamp_of(spec.path);
+		tsym_put_span(&key, TSYM_BYTES_OF(stamp.changed));
+	}
 	for (size_t i = 0; i < count; i++) {
 		struct tsym_logged_address frame = frames[i];
 		frame.runtime %= SMALLEST_PAGE; // the rest differs from run to run

@@ -45,7 +45,8 @@ static struct tsym_error *parse_frame(struct tsym_log *log, struct tsym_span lin
 
 static struct tsym_error *parse(struct tsym_log *log, void *state, struct tsym_span line)
 {
-	if (tsym_span_find(line, "*** *** ***") || tsym_span_find(line, "----- pid "))
+	if (tsym_log_is_in_report(log) &&
+	    (tsym_span_find(line, "*** *** ***") || tsym_span_find(line, "----- pid ")))
 		tsym_log_end_report(log);
 	return parse_frame(log, line);
 }

@@ -120,7 +120,7 @@ static bool parse_address(const struct tsym_log *log, struct tsym_span word, boo
 static struct tsym_error *parse(struct tsym_log *log, void *state, struct tsym_span line)
 {
 	struct tsym_maps_line mapping;
-	if (find_mapping(line, &mapping))
+	if (tsym_span_find(line, "xp ") && find_mapping(line, &mapping))
 		return add_mapping(log, state, mapping);
 
 	struct tsym_span rest = line, words[MOST_ON_A_LINE];

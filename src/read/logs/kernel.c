@@ -33,6 +33,10 @@ static void parse_other(struct tsym_log *log, struct oops *oops, struct tsym_spa
 {
 	static const char *const headings[] = { "cut here", "BUG:",	    "Oops", "WARNING:",
 						"INFO: ",   "Kernel panic", NULL };
+	if (!tsym_log_is_in_report(log)) {
+		*oops = (struct oops){ 0 };
+		return;
+	}
 	struct tsym_span rest;
 	if (tsym_find_after(line, "Kernel Offset: ", &rest))
 		note_offset(log, rest);
@@ -173,7 +177,7 @@ static struct tsym_error *parse(struct tsym_log *log, void *state, struct tsym_s
 
 const struct tsym_log_layout tsym_layout_kernel = {
 	.name = "kernel",
-	.marks = { "0x", "[<", "cut here" },
+	.marks = { "0x", "[<" },
 	.state_size = sizeof(struct oops),
 	.parse = parse,
 	.joins_stacks = true,

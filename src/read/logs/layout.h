@@ -36,8 +36,8 @@ struct tsym_log_naming {
 
 struct tsym_log_layout {
 	const char *name;
-	// Outside a passage, a line is parsed only if it has a mark of some layout. Each has two
-	// bytes or more.
+	// A line is sure to be parsed only if it has a mark of some layout, is within a report that
+	// joins stacks, or the passage is held. Each mark has two bytes or more.
 	const char *marks[TSYM_MOST_MARKS];
 	size_t state_size;	     // zeroed at the start of each input
 	void (*deinit)(void *state); // may be NULL
@@ -74,6 +74,8 @@ size_t tsym_log_held_size(const struct tsym_log *log);
 void tsym_log_end_report(struct tsym_log *log);
 // The line has something for the frames around it, so the passage starts or goes on.
 void tsym_log_keep_open(struct tsym_log *log);
+// Whether the last frame is of this layout, and near.
+bool tsym_log_is_in_report(const struct tsym_log *log);
 // Whether the line before this one has a frame of this layout.
 bool tsym_log_follows_frame(const struct tsym_log *log);
 // A lasting copy, or NULL for empty text.

@@ -86,6 +86,12 @@ void tsym_log_end_report(struct tsym_log *log)
 	scanner->last.has_ended |= scanner->last.layout == scanner->parsing;
 }
 
+bool tsym_log_is_in_report(const struct tsym_log *log)
+{
+	const struct scanner *scanner = scanner_of(log);
+	return scanner->is_open && scanner->last.layout == scanner->parsing;
+}
+
 bool tsym_log_follows_frame(const struct tsym_log *log)
 {
 	const struct scanner *scanner = scanner_of(log);
@@ -221,6 +227,17 @@ static bool starts_passage(const struct tsym_log *log, size_t index)
 	       !(frames[index].is_tentative && frames[index - 1].is_tentative);
 }
 
+static struct tsym_error *hold_line(struct scanner *scanner, struct tsym_span line)
+{
+	const struct tsym_log *log = &scanner->log;
+	tsym_put_span(&scanner->held, line);
+	bool is_over = !log->holds_passage &&
+		       log->line_number - scanner->last_busy_line > MOST_QUIET_LINES;
+	if (is_over || scanner->held.size > TSYM_LARGEST_PASSAGE || log->frames.count > MOST_FRAMES)
+		return close_passage(scanner);
+	return NULL;
+}
+
 static struct tsym_error *take_line(struct scanner *scanner, struct tsym_span line)
 {
 	struct tsym_log *log = &scanner->log;
@@ -239,13 +256,7 @@ static struct tsym_error *take_line(struct scanner *scanner, struct tsym_span li
 
 	if (starts_passage(log, before))
 		TSYM_TRY(release(scanner, before));
-	tsym_put_span(&scanner->held, line);
-	bool is_over = !log->holds_passage &&
-		       log->line_number - scanner->last_busy_line > MOST_QUIET_LINES;
-	if (is_over || log->ends_passage || scanner->held.size > TSYM_LARGEST_PASSAGE ||
-	    log->frames.count > MOST_FRAMES)
-		return close_passage(scanner);
-	return NULL;
+	return hold_line(scanner, line);
 }
 
 static bool starts_with_mark(struct tsym_span text)
@@ -282,18 +293,50 @@ static struct tsym_span take_whole_line(struct tsym_span *text)
 	return tsym_span_between(first, text->data);
 }
 
+// A lone CR ends a line too, as after a progress bar. It is looked for only in lines that are parsed.
+static struct tsym_error *take_parts(struct scanner *scanner, struct tsym_span line)
+{
+	while (line.size) {
+		struct tsym_span rest = line;
+		tsym_span_take_until(&rest, '\r');
+		while (tsym_span_take_prefix(&rest, "\r"))
+			continue;
+		tsym_span_take_prefix(&rest, "\n");
+		TSYM_TRY(take_line(scanner, tsym_span_between(line.data, rest.data)));
+		line = rest;
+	}
+	return NULL;
+}
+
+// Only some layouts have headings, or anything else that has no mark.
+static bool parses_every_line(const struct scanner *scanner)
+{
+	return scanner->log.scan->has_address_space || scanner->log.holds_passage ||
+	       (scanner->is_open && scanner->last.layout && scanner->last.layout->joins_stacks);
+}
+
+static struct tsym_error *take_plain_lines(struct scanner *scanner, struct tsym_span text)
+{
+	while (text.size && scanner->is_open) {
+		scanner->log.line_number++;
+		TSYM_TRY(hold_line(scanner, take_whole_line(&text)));
+	}
+	TSYM_TRY(pass_on(scanner, text, 0));
+	for (; text.size; scanner->log.line_number++)
+		take_whole_line(&text);
+	return NULL;
+}
+
 static struct tsym_error *take_lines(struct scanner *scanner, struct tsym_span text)
 {
 	while (text.size) {
-		if (!scanner->is_open && !scanner->log.scan->has_address_space) {
+		if (!parses_every_line(scanner)) {
 			struct tsym_span plain = unmarked_lines(scanner, text);
 			text = tsym_span_skip(text, plain.size);
-			TSYM_TRY(pass_on(scanner, plain, 0));
-			for (; plain.size; scanner->log.line_number++)
-				take_whole_line(&plain);
+			TSYM_TRY(take_plain_lines(scanner, plain));
 		}
 		if (text.size)
-			TSYM_TRY(take_line(scanner, take_whole_line(&text)));
+			TSYM_TRY(take_parts(scanner, take_whole_line(&text)));
 	}
 	return NULL;
 }

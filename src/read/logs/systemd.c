@@ -42,16 +42,18 @@ static struct tsym_error *parse_heading(struct tsym_log *log, struct entry *entr
 					struct tsym_span line)
 {
 	struct tsym_span rest, id;
-	if (tsym_span_find(line, "dumped core.") || tsym_span_find(line, "Executable: "))
+	bool names_program = tsym_find_after(line, "Executable: ", &rest);
+	if (names_program || tsym_span_ends_with(line, "dumped core."))
 		begin_entry(log, entry);
-	if (tsym_find_after(line, "Executable: ", &rest))
+	if (names_program)
 		return tsym_log_keep(log, rest, &entry->executable);
 
 	struct listed_module module = { 0 };
-	if (!(tsym_find_after(line, "Module ", &rest) || tsym_find_after(line, "module ", &rest)) ||
-	    !tsym_find_after(rest, " with build-id", &id))
+	if (!tsym_find_after(line, " with build-id", &id))
 		return NULL;
-	rest.size -= id.size + strlen(" with build-id");
+	line.size -= id.size + strlen(" with build-id");
+	if (!tsym_find_after(line, "Module ", &rest) && !tsym_find_after(line, "module ", &rest))
+		return NULL;
 	tsym_span_take_prefix(&id, ":");
 	if (entry->has_frames)
 		begin_entry(log, entry);
