@@ -326,21 +326,21 @@ static struct tsym_error *parse(struct tsym_log *log, void *state, struct tsym_s
 	if (starts_report(text) || starts_report(line) ||
 	    log->line_number - apple->last_busy_line > MOST_QUIET_LINES)
 		return end_report(log, apple);
-	if (tsym_span_find(line, "Binary Images"))
+	if (tsym_span_find(line, "Binary Images")) {
 		apple->section = apple->is_open ? IMAGES : OUTSIDE;
-	else if (apple->section == IMAGES)
+		return NULL;
+	}
+	if (apple->section == IMAGES)
 		return parse_image(log, apple, text);
-	else if (tsym_span_starts_with(text, "Total number in stack"))
-		apple->section = OUTSIDE;
-	else if (is_graph)
-		return parse_node(log, apple, line);
-	else if (apple->section == EXCEPTION && tsym_span_take_prefix(&text, "("))
+	if (apple->section == EXCEPTION && tsym_span_take_prefix(&text, "("))
 		return parse_list(log, apple, text);
-	else if (text.size && !tsym_is_digit(text.data[0]) && text.data[0] != '-')
-		apple->section = OUTSIDE; // "--------" stands for a recursion's frames
-	else if (apple->section != OUTSIDE)
-		return parse_numbered(log, apple, text);
-	return NULL;
+	// A row of dashes stands for the frames of a recursion.
+	if (is_graph ? tsym_span_starts_with(text, "Total number in stack")
+		     : text.size && !tsym_is_digit(text.data[0]) && text.data[0] != '-')
+		apple->section = OUTSIDE;
+	if (apple->section == OUTSIDE)
+		return NULL;
+	return is_graph ? parse_node(log, apple, line) : parse_numbered(log, apple, text);
 }
 
 static void put_source(struct tsym_buffer *out, struct tsym_log_call call)
