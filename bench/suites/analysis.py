@@ -33,3 +33,6 @@ def comparisons() -> Iterator[Comparison]:
     yield Comparison("diff of two such files", "go tool pprof -diff_base",
                      measure([TRACESYM, "diff", before, after]),
                      measure([*pprof_top, "-diff_base", before, after]), "cpu")
+    yield Comparison("diff of three such files a side", "go tool pprof -diff_base",
+                     measure([TRACESYM, "diff", *[before] * 3, "--vs", *[after] * 3]),
+                     measure([*pprof_top, *["-diff_base", before] * 3, *[after] * 3]), "cpu")

@@ -10,8 +10,8 @@
 
 struct judgement {
 	struct tsym_gate gate;
-	double allowed; // growth
-	double self;	// the growth of the subject's own cost
+	double allowed;	   // growth
+	double rise, self; // of the subject: the part of its cost that is new, and its own growth
 };
 
 // The machine's speed moves all costs together, and hardly moves shares. So where the share has
@@ -49,17 +49,22 @@ static double revealed_cost(const struct tsym_diff *diff)
 	return most;
 }
 
-// Keeps the gravest outcome, and the largest growth. Of equals, the one that does the work.
+// Keeps the gravest outcome, and what grew most for its size, since callers only pass growth on. Of
+// equals, the one that does the work.
 static void consider(struct judgement *judgement, enum tsym_gate_outcome outcome,
-		     struct tsym_span subject, double growth, double self)
+		     struct tsym_span subject, struct tsym_change cost, double self)
 {
 	struct tsym_gate *gate = &judgement->gate;
-	int order = TSYM_COMPARE(outcome, gate->outcome) ?: TSYM_COMPARE(growth, gate->growth)
-							 ?: TSYM_COMPARE(self, judgement->self);
-	if (growth <= judgement->allowed || order <= 0)
+	if (tsym_growth(cost) <= judgement->allowed)
 		return;
-	*gate = (struct tsym_gate){ gate->limit, outcome, subject, growth };
-	judgement->self = self;
+	double rise = tsym_growth(cost) / cost.after;
+	int order = TSYM_COMPARE(outcome, gate->outcome) ?: TSYM_COMPARE(rise, judgement->rise);
+	if ((order ?: TSYM_COMPARE(self, judgement->self)) > 0)
+		*judgement =
+			(struct judgement){ { gate->limit, outcome, subject, tsym_growth(cost) },
+					    judgement->allowed,
+					    rise,
+					    self };
 }
 
 static void judge_functions(struct judgement *judgement, const struct tsym_diff *diff)
@@ -74,15 +79,14 @@ static void judge_functions(struct judgement *judgement, const struct tsym_diff 
 					  ? TSYM_GATE_FAILED
 					  : TSYM_GATE_HIDDEN_BY_GAPS;
 		if (entry->is_named)
-			consider(judgement, outcome, entry->name, tsym_growth(cost),
-				 tsym_growth(entry->self));
+			consider(judgement, outcome, entry->name, cost, tsym_growth(entry->self));
 	}
 
 	// Unnamed code moves with every build, so it can be judged only as a whole.
 	struct tsym_change unnamed = diff->gaps[TSYM_GAP_LEAF];
 	if (has_surely_grown(unnamed, tests))
 		consider(judgement, TSYM_GATE_HIDDEN_BY_GAPS, TSYM_SPAN("code without names"),
-			 tsym_growth(unnamed), 0);
+			 unnamed, 0);
 }
 
 // Small functions that have each surely grown can show what the noise of the whole hides.
@@ -96,7 +100,7 @@ static void judge_whole(struct judgement *judgement, const struct tsym_diff *dif
 	bool is_sure = diff->whole.chance <= RISK || (judgement->gate.outcome != TSYM_GATE_FAILED &&
 						      sure_growth > judgement->allowed);
 	consider(judgement, is_sure ? TSYM_GATE_FAILED : TSYM_GATE_WITHIN_NOISE,
-		 TSYM_SPAN("the whole profile"), tsym_growth(diff->whole), -INFINITY);
+		 TSYM_SPAN("the whole profile"), diff->whole, -INFINITY);
 }
 
 struct tsym_gate tsym_gate_judge(const struct tsym_diff *diff, double limit)

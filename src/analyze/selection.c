@@ -134,8 +134,9 @@ static struct tsym_error *has_value(const struct tsym_tag *tag, const char *want
 	}
 	TSYM_SCOPED(tsym_buffer) text = { 0 };
 	tsym_put_tag_value(&text, tag);
-	TSYM_TRY_ALLOC(tsym_buffer_text(&text));
-	*ret = strcmp(wanted, text.data) == 0 || fnmatch(wanted, text.data, 0) == 0;
+	const char *value = tsym_buffer_text(&text);
+	TSYM_TRY_ALLOC(value);
+	*ret = strcmp(wanted, value) == 0 || fnmatch(wanted, value, 0) == 0;
 	return NULL;
 }
 
@@ -150,7 +151,7 @@ static struct tsym_error *has_key(const struct tsym_selection *selection,
 			continue;
 		for (size_t j = 0; j < tags->count && !*ret; j++) {
 			if (tsym_span_equal(tags->items[j].key, key))
-				TSYM_TRY(has_value(&tags->items[j], value.data, ret));
+				TSYM_TRY(has_value(&tags->items[j], value.data ?: "", ret));
 		}
 	}
 	return NULL;

@@ -86,6 +86,12 @@ def test_growth_within_noise_passes_with_a_note(tmp_path):
     assert "≈+11" in done.stdout and "noise can explain" in done.stderr
 
 
+def test_the_culprit_is_named_and_not_its_callers(tmp_path):
+    sides = operands(tmp_path, ["main;a;spin 2500\nmain;b;spin 7500\n"],
+                     ["main;a;spin 3750\nmain;b;spin 7600\n"])
+    assert ": a grew by 1250" in run("diff", "--fail-over", 5, *sides, status=1).stderr
+
+
 def test_small_functions_that_surely_grew_fail_the_whole(tmp_path):
     def runs(cost):
         return ["".join(f"f{n} {(cost if n < 8 else 100) * speed}\n" for n in range(32))

@@ -158,6 +158,8 @@ def _readers(folder, finding):
         "perf-spooled": packed.as_file(),
         "perf-unwound": _stack_copies().as_file(),
         "pprof": server(folder).read_bytes(),
+        "cpuprofile": (ROOT / "fuzz/seeds/cpuprofile/node.cpuprofile").read_bytes(),
+        "speedscope": (ROOT / "fuzz/seeds/speedscope/both.json").read_bytes(),
         "babeltrace": (UST / "ust-pie.bt2.txt").read_bytes(),
         "proctrace": (RECORDED / "uproctrace" / "edge.upt").read_bytes(),
     }
@@ -188,6 +190,7 @@ def make_jobs(folder):
     (folder / "new.folded").write_text("app;main;other 4\napp;main;_ZN2ns4workEi 1\n")
     pair = [folder / "old.folded", folder / "new.folded"]
     run("snapshot", *trace, "-o", folder / "snapshot")
+    run("snapshot", *trace, "-o", folder / "packed.tar.zst")
     shutil.copy(ROOT / "tests" / "data" / "snapshot-v1" / "maps", folder / "few.maps")
 
     commands = {
@@ -201,6 +204,10 @@ def make_jobs(folder):
         "flame-chart": ["flame", "--chart", *trace],
         "top": ["top", profile], "top-callers": ["top", "--json", "--callers", "read", profile],
         "flame-source": ["flame", "--source", *trace], "annotate": ["annotate", *trace],
+        "diff-runs": ["diff", "--lines", "--markdown", "--fail-over", 5, profile, profile, "--vs",
+                      profile],
+        "top-tags": ["top", "--by", "tag:pid", "--tag", "thread=a*", "--only-file", ".", profile],
+        "fold-packed": ["fold", "--jobs", 1, folder / "packed.tar.zst"],
         "diff": ["diff", *pair], "diff-svg": ["diff", *pair],
         **{f"export-{to}": ["export", "--to", to, *trace]
            for to in ("pprof", "speedscope", "trace-event", "ndjson")},

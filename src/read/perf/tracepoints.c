@@ -120,7 +120,8 @@ static bool decode_field(const struct tsym_tracepoint_field *field, struct tsym_
 		return !raw.failed;
 	}
 
-	uint64_t sign = field->kind == TSYM_TAG_SIGNED ? (uint64_t)1 << (8 * size - 1) : 0;
+	bool is_short = field->kind == TSYM_TAG_SIGNED && size > 0 && size < sizeof(uint64_t);
+	uint64_t sign = is_short ? (uint64_t)1 << (8 * size - 1) : 0;
 	ret->number = (tsym_cursor_uint(&raw, size) ^ sign) - sign;
 	if (field->kind == TSYM_TAG_UNSIGNED && ret->number >= LOWEST_ADDRESS)
 		ret->kind = TSYM_TAG_ADDRESS;
