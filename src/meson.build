@@ -208,6 +208,7 @@ engine_sources = files(
   'read/perf/lookahead.c',
   'read/perf/mappings.c',
   'read/perf/own.c',
+  'read/perf/packed.c',
   'read/perf/perf_data.c',
   'read/perf/queue.c',
   'read/perf/records.c',

@@ -71,9 +71,13 @@ def busy_machine(seed, count, **options):
 
 @pytest.mark.parametrize("form", ["file", "pipe", "packed", "big-endian", "cut"])
 def test_a_busy_machine_gives_what_the_stream_gives(form, tmp_path):
-    data = busy_machine(form, 40_000 if form == "file" else 8000, big_endian=form == "big-endian")
+    data = busy_machine(form, 40_000 if form in ("file", "packed") else 8000,
+                        big_endian=form == "big-endian")
     if form == "packed":
+        plain = fold("--event", "all", data.write(tmp_path / "plain.data"))
         data.compress(30_000)
+        data.records.insert(len(data.records) // 2, data.pack("IHH", 82, 0, 8))  # FINISHED_INIT
+        assert fold("--event", "all", "--jobs", 3, data.write(tmp_path / "packed.data")) == plain
     path = data.write(tmp_path / "perf.data", pipe=form == "pipe", killed=form == "cut")
     if form == "cut":
         path.write_bytes(path.read_bytes()[:-20])

@@ -1,18 +1,16 @@
 #include "read/perf/stream.h"
 
 #include <inttypes.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include "codec/unpack.h"
 #include "read/perf/lookahead.h"
+#include "read/perf/packed.h"
 
 #define SLICE_SIZE ((size_t)1 << 20) // of a mapped file, between reports of progress
 #define RECORDS_AHEAD 6
 #define LEAST_BYTES_AHEAD 2048
 #define LARGEST_TRACING_DATA ((uint64_t)256 << 20)
 #define CACHE_LINE 64
-#define UNPACKED_SIZE ((size_t)256 << 10)
 
 // A series of records: a file's own, or those that its compressed records hold.
 struct stream {
@@ -24,10 +22,9 @@ struct stream {
 	const char *fault;	      // why it cannot be read further
 };
 
-// The compressed records of a file are pieces of one zstd frame, which never ends.
 struct unpacker {
-	ZSTD_DCtx *context;
-	struct tsym_buffer bytes; // begins with a record that is not whole yet
+	struct tsym_perf_packed *packed;
+	struct tsym_buffer bytes; // a record that is not whole yet
 	struct stream stream;
 };
 
@@ -42,7 +39,7 @@ struct walk {
 static void walk_deinit(struct walk *walk)
 {
 	tsym_perf_lookahead_destroy(walk->lookahead);
-	ZSTD_freeDCtx(walk->unpacker.context);
+	tsym_perf_packed_destroy(walk->unpacker.packed);
 	tsym_buffer_deinit(&walk->unpacker.bytes);
 }
 
@@ -57,40 +54,53 @@ static struct tsym_error *start_unpacking(struct walk *walk)
 	unpacker->stream.place.file =
 		tsym_arena_copy(&walk->queue->recording->names, tsym_buffer_span(&unpacker->bytes));
 	unpacker->bytes.size = 0;
-	unpacker->context = ZSTD_createDCtx();
-	TSYM_TRY_ALLOC(unpacker->context && unpacker->stream.place.file);
-	return NULL;
+	TSYM_TRY_ALLOC(unpacker->stream.place.file);
+	const struct tsym_perf_recording *recording = walk->queue->recording;
+	return tsym_perf_packed_create(recording->reading->pool, recording->big_endian,
+				       &unpacker->packed);
+}
+
+// Those that follow `raw` in a mapped file.
+static struct tsym_span later_records(const struct walk *walk, const struct tsym_perf_raw *raw)
+{
+	const struct tsym_perf_block *home = walk->stream.home;
+	if (!home)
+		return (struct tsym_span){ 0 };
+	struct tsym_span data = { home->bytes, TSYM_MIN(home->size, walk->source->end) };
+	return tsym_span_skip(data, raw->place.offset + PERF_HEADER_SIZE + raw->body.size);
+}
+
+static struct tsym_error *scan_piece(struct walk *walk, struct tsym_perf_piece piece)
+{
+	struct unpacker *unpacker = &walk->unpacker;
+	struct tsym_buffer *begun = &unpacker->bytes;
+	struct tsym_span rest = { memcpy(piece.data - begun->size, begun->data, begun->size),
+				  begun->size + piece.size };
+	TSYM_TRY(scan(walk, &unpacker->stream, &rest));
+	begun->size = 0;
+	tsym_put_span(begun, rest);
+	if (piece.is_damaged)
+		unpacker->stream.fault = "the compressed data is damaged";
+	return tsym_buffer_check(begun);
 }
 
 static struct tsym_error *unpack(struct walk *walk, struct tsym_perf_raw raw)
 {
 	struct unpacker *unpacker = &walk->unpacker;
-	if (!unpacker->context)
+	if (!unpacker->packed)
 		TSYM_TRY(start_unpacking(walk));
-	struct tsym_span packed = tsym_cursor_span(&raw.body, raw.type == PERF_COMPRESSED2
-								      ? tsym_cursor_u64(&raw.body)
-								      : raw.body.size);
+
+	struct tsym_span bytes = tsym_perf_packed_bytes(&raw);
 	if (raw.body.failed)
 		unpacker->stream.fault = "a compressed record is too short";
 
-	ZSTD_inBuffer in = { packed.data, packed.size };
-	for (bool more = true; more && !unpacker->stream.fault;) {
-		ZSTD_outBuffer out = { tsym_buffer_reserve(&unpacker->bytes, UNPACKED_SIZE),
-				       UNPACKED_SIZE };
-		TSYM_TRY_ALLOC(out.dst);
-		size_t result = ZSTD_decompressStream(unpacker->context, &out, &in);
-		TSYM_TRY_ALLOC(ZSTD_getErrorCode(result) != ZSTD_error_memory_allocation);
+	for (struct tsym_perf_piece piece = { 0 }; !piece.is_last && !unpacker->stream.fault;) {
+		piece = tsym_perf_packed_next(unpacker->packed, bytes, later_records(walk, &raw));
+		TSYM_TRY_ALLOC(!piece.lacks_memory);
 		TSYM_TRY(tsym_check_expansion(walk->source->name,
-					      walk->stream.place.offset + in.pos,
+					      walk->stream.place.offset + piece.packed_size,
 					      unpacker->stream.place.offset));
-		more = in.pos < in.size || out.pos == out.size;
-
-		struct tsym_span rest = { unpacker->bytes.data, unpacker->bytes.size + out.pos };
-		TSYM_TRY(scan(walk, &unpacker->stream, &rest));
-		memmove(unpacker->bytes.data, rest.data, rest.size);
-		unpacker->bytes.size = rest.size;
-		if (ZSTD_isError(result))
-			unpacker->stream.fault = "the compressed data is damaged";
+		TSYM_TRY(scan_piece(walk, piece));
 	}
 	return NULL;
 }
