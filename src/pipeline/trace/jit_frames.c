@@ -216,7 +216,6 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *l
 		last->period.first = TSYM_MIN(last->period.first, frame->time);
 		last->period.last = TSYM_MAX(last->period.last, frame->time);
 		*ret = last->location;
-		loader->state->timed_frames++;
 		return NULL;
 	}
 
@@ -230,7 +229,6 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *l
 		if (!owner.preview)
 			return NULL;
 	}
-	loader->state->timed_frames++;
 	struct tenancy tenancy = { .mapper = frame->region->module,
 				   .edition = edition,
 				   .period = { frame->time, frame->time, frame->is_leaf } };
@@ -249,7 +247,9 @@ struct tsym_error *tsym_loader_locate_jit(struct tsym_loader *loader,
 	*ret = TSYM_NO_ID;
 	if (TSYM_LIKELY(plain_in == ALL_IMAGES || plain_in == frame->image->version))
 		return NULL;
-	return locate(loader, frame, ret);
+	TSYM_TRY(locate(loader, frame, ret));
+	loader->state->timed_frames += *ret != TSYM_NO_ID;
+	return NULL;
 }
 
 struct tsym_error *tsym_loader_find_jit_row(void *loader, const struct tsym_jit_frame *frame,
