@@ -26,3 +26,16 @@ def mac_apps(tmp_path_factory):
     folder = tmp_path_factory.mktemp("apple")
     return {"arm64": apple.App(folder / "arm64"), "x86_64": apple.App(folder / "x86_64", "x86_64"),
             "old": apple.App(folder / "old", release=77)}
+
+
+@pytest.fixture
+def me():
+    """This user, with a folder to record in."""
+    from support import recorder
+    yield from recorder.user_who_may_record(is_ordinary=False)
+
+
+@pytest.fixture(params=["this user", "an ordinary user"])
+def user(request):
+    from support import recorder
+    yield from recorder.user_who_may_record(is_ordinary=request.param != "this user")
