@@ -59,6 +59,10 @@ def _service(name: str, *flags: str) -> Path:
         ["g++", "-O2", "-g", "-pthread", *flags, "-o", path, SERVICE_SOURCE], check=True))
 
 
+def service() -> Path:
+    return _service("service")
+
+
 def _service_with_frame_pointers() -> Path:
     return _service("service-fp", "-fno-omit-frame-pointer")
 
@@ -91,7 +95,7 @@ def dwarf_python() -> Path:
 
 def dwarf_cpp() -> Path:
     """About 20,000 samples with stack copies, from threaded C++ without frame pointers."""
-    command: Command = [_service("service"), "4", _seconds(20_000, DWARF_PERIOD)]
+    command: Command = [service(), "4", _seconds(20_000, DWARF_PERIOD)]
     return workload("dwarf-cpp.data",
                     lambda path: _record(path, DWARF_PERIOD, DWARF_OPTIONS, command))
 

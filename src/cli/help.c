@@ -56,7 +56,7 @@ void tsym_put_program_help(struct tsym_buffer *out)
 	for (size_t i = 0; (format = tsym_reader_format_at(i)); i++)
 		put_entry(out, format->name, NAME_COLUMN, format->summary);
 
-	put_examples(out, "perf record -g ./app && tracesym flame -o cpu.svg\n"
+	put_examples(out, "tracesym record ./app && tracesym flame -o cpu.svg\n"
 			  "tracesym top perf.data\n"
 			  "tracesym addr -e ./app 0x1189\n");
 	tsym_put_text(out, "\n'tracesym COMMAND --help' gives a command's options; "

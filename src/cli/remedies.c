@@ -4,7 +4,8 @@
 
 // Some kernels refuse an ordinary user any call graph that could hold their own frames.
 #define STACK_COPIES                                                                               \
-	"record with perf record --call-graph dwarf (if perf is refused, add --user-callchains)"
+	"record with tracesym record, or perf record --call-graph dwarf (if perf is refused, add " \
+	"--user-callchains)"
 
 // scripts/check-layers sees to it that no remedy is left out.
 static const char *const wordings[] = {
@@ -87,13 +88,16 @@ static const char *const wordings[] = {
 		"LBR call stacks and LTTng have fixed limits",
 	[TSYM_REMEDY_RECORD_STACK_COPIES] = STACK_COPIES,
 	[TSYM_REMEDY_RECORD_LARGER_COPIES] =
-		"record with a larger stack size: perf record --call-graph dwarf,65528",
+		"record with a larger stack size: tracesym record, or perf record --call-graph "
+		"dwarf,65528; beyond that, build with -fno-omit-frame-pointer",
 	[TSYM_REMEDY_RECORD_COPIES_OR_REBUILD] =
 		STACK_COPIES ", or build with -fno-omit-frame-pointer",
 	[TSYM_REMEDY_KEEP_FRAME_POINTERS] =
 		"build with -fno-omit-frame-pointer, and record with perf record -g",
-	[TSYM_REMEDY_RECORD_GO_CHAINS] = "record with perf record -g: Go keeps frame pointers",
-	[TSYM_REMEDY_RECORD_LARGER_BUFFERS] = "record with larger buffers: perf record -m 8M",
+	[TSYM_REMEDY_RECORD_GO_CHAINS] =
+		"record with tracesym record or perf record -g, which follow Go's frame pointers",
+	[TSYM_REMEDY_RECORD_LARGER_BUFFERS] = "record with larger buffers: perf record -m 8M, or "
+					      "tracesym record with a higher ulimit -l",
 	[TSYM_REMEDY_RECORD_WITHOUT_LOSS] =
 		"record with larger buffers (perf record -m 8M; lttng enable-channel "
 		"--subbuf-size 8M) or less often (perf record -F 499)",

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "read/perf/events.h"
 #include "record/layout.h"
+#include "record/ring.h"
 
 #define READ_LOST (1 << 4) // older headers lack it
 #define USUAL_PARANOIA 2
@@ -150,14 +151,14 @@ static void choose_tracking(struct perf_event_attr *attr, bool sees_kernel)
 		attr->ksymbol = 0;
 }
 
-struct tsym_error *tsym_choose_attributes(struct tsym_counters *counters,
+struct tsym_error *tsym_choose_attributes(struct perf_event_attr *attrs, struct tsym_buffer *name,
 					  const struct tsym_record_plan *plan)
 {
-	struct perf_event_attr *attrs = counters->attrs, *samples = &attrs[TSYM_COUNTER_SAMPLES];
+	struct perf_event_attr *samples = &attrs[TSYM_COUNTER_SAMPLES];
 	TSYM_TRY(choose_sampling(samples, plan));
-	tsym_put_text(&counters->name, plan->event);
+	tsym_put_text(name, plan->event);
 	if (samples->exclude_kernel && !strchr(plan->event, ':'))
-		tsym_put_text(&counters->name, ":u");
+		tsym_put_text(name, ":u");
 
 	struct perf_event_attr quiet = common_attr(plan);
 	quiet.read_format = samples->read_format;
@@ -176,5 +177,5 @@ struct tsym_error *tsym_choose_attributes(struct tsym_counters *counters,
 		stacks->freq = 0;
 		stacks->sample_period = 1;
 	}
-	return tsym_buffer_check(&counters->name);
+	return tsym_buffer_check(name);
 }

@@ -168,7 +168,7 @@ static struct tsym_error *attach(struct tsym_counters *counters, int32_t pid,
 struct tsym_error *tsym_counters_open(struct tsym_counters *counters,
 				      const struct tsym_record_plan *plan)
 {
-	TSYM_TRY(tsym_choose_attributes(counters, plan));
+	TSYM_TRY(tsym_choose_attributes(counters->attrs, &counters->name, plan));
 	TSYM_TRY(list_cpus(counters));
 	TSYM_TRY(open_rings(counters));
 	TSYM_SCOPED(tsym_map) known = { 0 };

@@ -4,16 +4,8 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/vector.h"
-#include "record/plan.h"
+#include "record/attributes.h"
 #include "record/ring.h"
-
-enum tsym_counter_kind {
-	TSYM_COUNTER_SAMPLES,
-	TSYM_COUNTER_SWITCH_STACKS, // only with the right to sample the kernel
-	TSYM_COUNTER_SWITCHES,
-	TSYM_COUNTER_TASKS, // mappings, names, forks and exits
-	TSYM_COUNTER_KINDS,
-};
 
 struct tsym_counter {
 	int fd;

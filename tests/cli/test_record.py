@@ -10,11 +10,10 @@ import time
 
 import pytest
 
-from support import PROGRAMS, fold, need_perf, need_tools, run, tool, unavailable
+from support import PROGRAMS, ROOT, fold, need_perf, need_tools, run, tool, unavailable
 from support.recorder import amount, share
 
 LEAF = ("hot", "inlined_loop")
-
 
 
 def test_threads_forks_and_execs_are_followed(user):
@@ -57,7 +56,7 @@ def test_go_is_whole_through_c_and_on_the_system_stack(me):
     assert all("[truncated]" in stack or "runtime.cgocall" in stack for stack in in_c)
     in_heap = {stack: count for stack, count in stacks.items()
                if "runtime.(*mheap).alloc.func1" in stack}
-    assert share(in_heap, "runtime.(*mheap).alloc", "runtime.systemstack") > 0.9
+    assert share(in_heap, "runtime.(*mheap).alloc", "runtime.systemstack.abi0") > 0.9
 
 
 def test_perf_reads_the_same_samples(me):
@@ -253,11 +252,25 @@ def test_the_jvm_gives_its_own_frames(me):
     assert share(inner, "start_thread") > 0.9 and sum(inner.values()) > 20
 
 
+def test_python_gives_its_own_frames(me):
+    python = ROOT / "build/python/bin/python"
+    if not python.exists():
+        unavailable("Python 3.13 is not installed (scripts/install-python)")
+    script = ("import os\n"
+              "def inner(): return sum(i for i in range(5000000))\n"
+              "def outer(): return sorted([0], key=lambda _: inner())\n"
+              "outer(); print(os.getpid(), flush=True); os.system('sleep 0.1')")
+    pid = me.record(python, "-X", "perf", "-c", script).stdout.strip()
+    os.unlink(f"/tmp/perf-{pid}.map")
+    inner = {stack: count for stack, count in me.samples().items() if "py::inner:<string>" in stack}
+    assert share(inner, "py::outer:<string>") > 0.97 < share(inner, "_start")
+
+
 def test_a_containers_jit_map_is_kept(me):
     need_tools("node")
     if subprocess.run(["unshare", "-rmpf", "true"], capture_output=True).returncode:
         unavailable("this user may not make namespaces")
-    script = "function inner() { let x = 0; for (let i = 0; i < 3e8; i++) x ^= i; return x } inner()"
+    script = "function inner() { for (var x = 0, i = 0; i < 3e8; i++) x ^= i; return x } inner()"
     me.record("unshare", "-rmpf", "--mount-proc", "sh", "-ec",
               f"mount -t tmpfs none /tmp; cd /tmp; {shutil.which('node')} --perf-basic-prof -e "
               f"'{script}'")

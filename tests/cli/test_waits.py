@@ -1,11 +1,13 @@
 """The events off-cpu and wall, against the times that the program itself has measured."""
 
 import json
+import struct
 import time
 
 import pytest
 
 from support import fold, need_perf, run, tool
+from support.perfdata import RAW, USUAL_FIELDS, Event, PerfData
 from support.recorder import amount
 
 
@@ -68,8 +70,8 @@ def test_timelines_draw_a_wait_at_its_length(me):
 
 def record_with_perf(me, *options):
     need_perf(kernel=True)
-    return tool("perf", "record", "-qN", "--no-bpf-event", "--call-graph", "dwarf", "-m", "8M",
-                *options, "--", me.build(), "waits=150", cwd=me.folder)
+    return tool("perf", "record", "-qN", "--no-bpf-event", "-o", me.data,
+                "--call-graph", "dwarf", "-m", "8M", *options, "--", me.build(), "waits=150")
 
 
 def test_perfs_switches_give_time_and_keep_their_count(me):
@@ -85,3 +87,33 @@ def test_switches_that_do_not_pair_up_give_no_time(me):
     done = run("fold", me.data)
     assert "give perf record --switch-events" in done.stderr and "[waiting]" not in done.stdout
     assert 150 <= amount(fold(me.data), ";short_waits;") < 1000
+
+
+def machine_with_two_threads(event):
+    """One CPU. In ms: a runs 0-10 and 40-50, b runs 10-15, and nothing runs between."""
+    data = PerfData(event)
+    for pid, name in (10, "a"), (20, "b"):
+        data.comm(pid, name, time=0)
+    for at, leaver, state, comer in (0, 0, 0, 10), (10, 10, 256, 20), (15, 20, 1, 0), \
+            (40, 0, 0, 10), (50, 10, 1, 0):
+        raw = struct.pack("<8x16xiiq16xii4x", leaver, 120, state, comer, 120)
+        data.sample(leaver, user=[0x1000], time=(1000 + at) * 10**6, raw=raw)
+    return data
+
+
+def waits_by_cause(path):
+    return {(stack[0], stack[-1]): value // 10**6 for stack, value in fold(path).items()}
+
+
+def test_the_schedulers_tracepoint_pairs_up_by_its_fields(tmp_path):
+    event = Event("sched:sched_switch", type=2, config=300, fields=USUAL_FIELDS | RAW)
+    machine_with_two_threads(event).write(tmp_path / "perf.data")
+    assert waits_by_cause(tmp_path / "perf.data") == {
+        ("a", "[preempted]"): 30, ("b", "[waiting]"): 10, ("b", "[blocked]"): 35}
+
+
+def test_a_whole_machines_switches_pair_up_by_cpu(tmp_path):
+    machine_with_two_threads(Event("context-switches", config=3)).write(tmp_path / "perf.data")
+    stacks = fold(tmp_path / "perf.data")
+    assert (amount(stacks, ";a;"), amount(stacks, ";b;")) == (30e6, 45e6)
+    assert amount(stacks, ";b;[unknown stack];") == 10e6

@@ -18,6 +18,7 @@ from support import RECORDED, ROOT, apple, perfdata, pprof, proctrace, tool, tra
 from support.jitdump import JitDump
 from support.lttng import APP_PATH as APP
 from support.perfdata import Event, PerfData
+from support.recorder import names_section
 
 SOURCES = ROOT / "fuzz" / "programs"
 SEPARATOR = b"\n--next-file--\n"
@@ -89,7 +90,22 @@ def _simpleperf_recording():
     return data
 
 
+def _own_recording():
+    data = PerfData(Event(flags=perfdata.SAMPLE_ID_ALL | 1 << 26), Event("waits-seen", config=3))
+    data.mmap(10, 0x1000, 0x1000, "/a", build_id="ab" * 20)
+    data.mmap(10, 0x8000, 0x1000, "//anon", build_id=None)
+    data.with_trailer(14, b"", 1 << 13, 10)
+    data.sample(10, user=[0x1010, 0x8001], event=1)
+    data.with_trailer(14, b"", 0, 10)
+    data.sample(10, user=[0x1010])
+    entry = (0, 4, 0, 2**40, "", [("f", "a.c", 3)])
+    data.features[200] = names_section({f"id:{'ab' * 20}:/a": [(0x10, *entry)],
+                                        "jit:10": [(0x8000, *entry)]})
+    return data
+
+
 def perf():
+    yield _own_recording().as_file()
     yield _simpleperf_recording().as_file()
     for pipe in False, True:
         seed = tracepoints.recording(pipe)

@@ -4,6 +4,7 @@ import functools
 import os
 import pwd
 import shutil
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -88,3 +89,24 @@ def share(stacks, *path):
 
 def amount(stacks, text):
     return sum(value for stack, value in stacks.items() if text in ";" + ";".join(stack) + ";")
+
+
+def names_section(tables):
+    """As the manual has it. The zstd frame has one raw block, so that a fuzzer can change it."""
+    strings = {}
+
+    def index(text):
+        return struct.pack("<I", strings.setdefault(text, len(strings)))
+
+    body = b""
+    for key, entries in tables.items():
+        body += index(key) + struct.pack("<I", len(entries))
+        for *words, miss, frames in entries:
+            body += struct.pack("<5Q", *words) + index(miss) + struct.pack("<I", len(frames))
+            for function, file, line in frames:
+                body += index(function) + index(file) + struct.pack("<I", line)
+    listed = b"".join(struct.pack("<I", len(text)) + text.encode() for text in strings)
+    body = struct.pack("<I", len(strings)) + listed + body
+    frame = struct.pack("<IBI", 0xFD2FB528, 0xA0, len(body))
+    block = (len(body) << 3 | 1).to_bytes(3, "little") + body
+    return b"tracesym" + struct.pack("<Q", 1) + frame + block

@@ -174,6 +174,7 @@ static struct tsym_error *locate_as_recorded(struct tsym_loader *loader,
 		names ? tsym_recorded_names_find_at(names, frame->address, frame->time) : NULL;
 	if (!range || range->miss)
 		return NULL;
+	loader->state->timed_frames++;
 	TSYM_TRY_ALLOC(state_of(loader, module));
 	struct tsym_map *known = &loader->state->jit_frames->recorded;
 	*ret = tsym_map_get(known, (uintptr_t)range);
