@@ -14,7 +14,7 @@ void *tsym_large_table(size_t count, size_t item_size, int fill)
 	if (__builtin_mul_overflow(count, item_size, &size))
 		return NULL;
 	bool is_huge = size && size % HUGE_PAGE == 0;
-	void *table = is_huge ? aligned_alloc(HUGE_PAGE, size) : malloc(size);
+	void *table = is_huge ? aligned_alloc(HUGE_PAGE, size) : malloc(size ?: 1);
 	if (table && is_huge)
 		madvise(table, size, MADV_HUGEPAGE);
 	return table ? memset(table, fill, size) : NULL;

@@ -158,6 +158,7 @@ static struct task *need_task(struct tsym_machine *machine, int32_t pid, int32_t
 
 	struct process *process = need_process(machine, pid);
 	uint32_t index = (uint32_t)machine->tasks.count;
+	assert(machine->free_tasks.items || machine->free_tasks.count == 0);
 	if (machine->free_tasks.count)
 		index = machine->free_tasks.items[--machine->free_tasks.count];
 	else if (!TSYM_VECTOR_PUSH(&machine->tasks, (struct task){ 0 }))
@@ -301,6 +302,7 @@ static struct tsym_error *add_anonymous_module(struct tsym_machine *machine, int
 	if (!process->kept_life)
 		TSYM_TRY(tsym_profile_add_life(machine->profile, &process->life,
 					       &process->kept_life));
+	assert(process->kept_life);
 	spec.life = process->kept_life;
 	process->kept_life->held_map = spec.held ?: process->kept_life->held_map;
 	TSYM_TRY(tsym_profile_add_module(machine->profile, &spec, &process->jit_module));
