@@ -158,7 +158,7 @@ static struct task *need_task(struct tsym_machine *machine, int32_t pid, int32_t
 
 	struct process *process = need_process(machine, pid);
 	uint32_t index = (uint32_t)machine->tasks.count;
-	assert(machine->free_tasks.items || machine->free_tasks.count == 0);
+	assert(machine->tasks.items || machine->tasks.capacity == 0);
 	if (machine->free_tasks.count)
 		index = machine->free_tasks.items[--machine->free_tasks.count];
 	else if (!TSYM_VECTOR_PUSH(&machine->tasks, (struct task){ 0 }))

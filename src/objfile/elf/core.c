@@ -31,17 +31,17 @@ static struct tsym_elf_core *elf_core_of(struct tsym_core *core)
 	return TSYM_CONTAINER_OF(core, struct tsym_elf_core, base);
 }
 
-void tsym_core_destroy(struct tsym_core *base)
+void tsym_core_destroy(struct tsym_core *core)
 {
-	if (!base)
+	if (!core)
 		return;
-	struct tsym_elf_core *core = elf_core_of(base);
-	TSYM_VECTOR_DEINIT(&base->process.threads);
-	TSYM_VECTOR_DEINIT(&base->mappings);
-	TSYM_VECTOR_DEINIT(&core->loads);
-	tsym_arena_deinit(&core->paths);
-	tsym_error_destroy(core->read_error);
-	free(core);
+	struct tsym_elf_core *elf = elf_core_of(core);
+	TSYM_VECTOR_DEINIT(&core->process.threads);
+	TSYM_VECTOR_DEINIT(&core->mappings);
+	TSYM_VECTOR_DEINIT(&elf->loads);
+	tsym_arena_deinit(&elf->paths);
+	tsym_error_destroy(elf->read_error);
+	free(elf);
 }
 
 struct tsym_error *tsym_core_take_error(struct tsym_core *core)

@@ -106,7 +106,8 @@ static bool stands_for(const struct given_file *given, const struct tsym_log_fra
 	if (given->file->has_uuid) // its name says nothing, and another file may have the UUID
 		return false;
 	struct tsym_span own = tsym_span_basename(tsym_span_of(given->file->path));
-	return tsym_span_take_prefix(&own, tsym_span_basename(tsym_span_of(frame->path)).data) &&
+	const char *name = tsym_span_basename(tsym_span_of(frame->path)).data;
+	return name && tsym_span_take_prefix(&own, name) &&
 	       (!own.size || strchr(".-_", own.data[0]));
 }
 

@@ -28,7 +28,8 @@ struct rewriting {
 	// Mended stacks are added to the profile in batches, whose waits for memory overlap.
 	TSYM_VECTOR(uint32_t) locations; // of each in turn
 	size_t depths[TSYM_INTERN_BATCH], count;
-	uint32_t *ids[TSYM_INTERN_BATCH]; // where each one's ID goes
+	uint32_t *ids[TSYM_INTERN_BATCH];		 // where each one's ID goes
+	struct checked_stack checked[TSYM_INTERN_BATCH]; // of the rows in hand
 };
 
 static void rewriting_deinit(struct rewriting *rewriting)
@@ -82,7 +83,7 @@ static struct tsym_error *check_stack(struct rewriting *rewriting, struct tsym_r
 static struct tsym_error *check_rows(struct rewriting *rewriting, struct tsym_row *rows,
 				     size_t count)
 {
-	struct checked_stack checked[TSYM_INTERN_BATCH];
+	struct checked_stack *checked = rewriting->checked;
 	for (size_t i = 0; i < count; i++)
 		TSYM_TRY(check_stack(rewriting, rows[i].key, &checked[i]));
 	TSYM_TRY(add_mended(rewriting));

@@ -68,6 +68,8 @@ static struct tsym_error *add_set(struct tsym_symbols_of_file *index, enum tsym_
 static struct tsym_error *measure_extents(struct tsym_symbols_of_file *index)
 {
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
+	if (!index->symbols.items)
+		return NULL;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&order, index->symbols.count));
 	for (size_t i = 0; i < order.count; i++)
 		order.items[i] = (struct tsym_keyed){ index->symbols.items[i].address, i };
