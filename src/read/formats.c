@@ -72,7 +72,8 @@ static struct tsym_error *not_a_trace(const struct tsym_input *input, struct tsy
 	if (input->is_directory)
 		cause = "a directory that holds no perf recording and no CTF trace";
 	else if (input->window.size == 0)
-		cause = input->is_cut_off ? "the compressed data is damaged" : "the input is empty";
+		cause = input->is_cut_off ? "the compressed data is cut off or damaged"
+					  : "the input is empty";
 	else if (tsym_is_tar(input->window))
 		cause = "an archive; a packed snapshot is read from a file, and not from a pipe or "
 			"another archive";

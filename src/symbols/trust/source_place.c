@@ -38,7 +38,7 @@ static bool is_among(struct tsym_span word, const char *words)
 
 static bool has_ending(const char *path, const char *endings)
 {
-	const char *dot = strrchr(tsym_span_basename(tsym_span_of(path)).data, '.');
+	const char *dot = strrchr(strrchr(path, '/') ?: path, '.');
 	return dot && is_among(tsym_span_of(dot + 1), endings);
 }
 

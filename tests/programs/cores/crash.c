@@ -28,8 +28,8 @@ APART int load(volatile int *pointer)
 
 APART void recurse(int depth)
 {
-	volatile char room[64];
-	room[0] = (char)depth;
+	volatile unsigned char room[64];
+	room[0] = (unsigned char)depth;
 	if (sink >= 0)
 		recurse(depth + 1);
 	sink = room[0];
