@@ -190,8 +190,8 @@ static struct tsym_error *prepare(struct tsym_drain *drain, const struct tsym_re
 	if (plan->awaits_exec)
 		return NULL;
 
+	uint64_t start = now(); // before any record, or a thread would seem to have run until then
 	tsym_counters_enable(counters);
-	uint64_t start = now();
 	for (size_t i = 0; plan->wall && i < counters->tasks.count; i++)
 		TSYM_TRY_ALLOC(
 			tsym_blocked_suspect(&drain->blocked, counters->tasks.items[i], start));
