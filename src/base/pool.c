@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 
+#include "base/cleanup.h"
 #include "base/macros.h"
 
 // The calling thread's; none if the system has too many to tell.
@@ -129,13 +130,15 @@ struct tsym_error *tsym_pool_for(struct tsym_pool *pool, size_t count, tsym_pool
 				 void *context)
 {
 	struct loop loop = { work, context, count, .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct tsym_task helpers[TSYM_MOST_JOBS];
+	// Loops nest, so these would make stacks too deep for a profiler. Without them it runs
+	// alone.
+	size_t most = pool && count > 1 ? TSYM_MIN(count, pool->jobs) - 1 : 0;
+	TSYM_AUTO_FREE struct tsym_task *helpers = most ? malloc(most * sizeof(*helpers)) : NULL;
 	size_t started = 0;
 
 	// Threads that other loops give back are picked up between items.
 	do {
-		while (started < TSYM_COUNT_OF(helpers) &&
-		       atomic_load(&loop.next) + started + 1 < count &&
+		while (helpers && started < most && atomic_load(&loop.next) + started + 1 < count &&
 		       tsym_task_start(&helpers[started], pool, run_all, &loop))
 			started++;
 	} while (run_next(&loop));
