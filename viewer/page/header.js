@@ -37,6 +37,7 @@ export function showTotals(profile, { choice, event, search, time: { range } }) 
     : [total, event.unit === "samples" ? "" : counted(choice.count, "samples")];
   if (event.name !== event.unit) parts.unshift(event.name);
   if (range) parts.push(`${moment(range.from)} to ${moment(range.to)}`);
+  byId("wait-note").hidden = !range || !profile.rows.waits;
   byId("totals").textContent = parts.filter(Boolean).join(" · ");
 
   const matched = byId("matched");

@@ -86,9 +86,10 @@ export class TrackPainter {
     levels?.forEach((boxes, depth) => {
       const top = y - view.scrolled + TRACK_HEIGHT + depth * LEVEL_HEIGHT;
       if (top < -LEVEL_HEIGHT || top > view.height) return;
-      for (const { from, to, frame } of boxes) {
+      for (const { from, to, frame, isWait } of boxes) {
         const width = to - from;
-        const fill = !matches ? frames[frame].colour : matches[frame] ? theme.match : theme.plain;
+        const colour = isWait ? theme.waiting : frames[frame].colour;
+        const fill = !matches ? colour : matches[frame] ? theme.match : theme.plain;
         context.fillStyle = fill;
         context.globalAlpha = theme.opacity;
         context.fillRect(view.gutter + from, top, width > 3 ? width - 1 : width, LEVEL_HEIGHT - 1);

@@ -182,7 +182,8 @@ function closeGaps({ busy, rows }, slack) {
  * A track's stacks as boxes. Neighbours merge while all their callers agree.
  * @param {Profile} profile
  * @param {Int32Array} rows For each column.
- * @returns {{ from: number, to: number, frame: number }[][]} By depth, without the thread's frame.
+ * @returns {{ from: number, to: number, frame: number, isWait: boolean }[][]} By depth,
+ *   without the thread's frame. A wait is its stack's innermost frame.
  */
 export function boxesOf(profile, rows) {
   const { starts, items } = profile.stacks;
@@ -199,7 +200,8 @@ export function boxesOf(profile, rows) {
       if (level < open && last?.frame === items[first + level]) {
         last.to = x + 1;
       } else {
-        levels[level].push({ from: x, to: x + 1, frame: items[first + level] });
+        const isWait = level + 1 === depth && profile.rows.waits?.[row] === 1;
+        levels[level].push({ from: x, to: x + 1, frame: items[first + level], isWait });
         open = 0;
       }
     }
