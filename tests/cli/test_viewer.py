@@ -9,7 +9,9 @@ import pytest
 from support import RECORDED, SYSROOT, run
 from support.browser import BROWSERS, Browser
 from support.flame import (AFTER, BEFORE, MARKUP_NAMES, NEEDLES, PERF_SCRIPT, ROW_HEIGHT, colour_at,
-                           hover, perf_script, point_at, read_boxes, read_table, track_point)
+                           hover, perf_script, point_at, read_boxes, read_table, track_colour,
+                           track_point)
+from support.perfdata import SAMPLE_ID_ALL, Event, PerfData
 from support.profiles import json_lines
 from support.source import CALL_OF_MIX, LAST_STORE, MIX, STORE, build, edit, record
 
@@ -484,6 +486,28 @@ def test_a_dragged_range_has_the_totals_of_top(browser, tmp_path):
         assert found == ["early", "late"]
         page.click("#range-clear")
         assert shown_totals(page) == [sum(sample[2] for sample in samples), 1000]
+
+
+def test_a_wait_is_drawn_for_its_whole_length(browser, tmp_path):
+    """A thread runs for 200 ms, waits for 500, and runs for 300."""
+    with_switches, switch, is_out = SAMPLE_ID_ALL | 1 << 26, 14, 1 << 13
+    data = PerfData(Event(flags=with_switches), Event("context-switches", config=3))
+    data.comm(10, "app", is_exec=True)
+    for ms in [*range(10, 200, 10), *range(710, 1001, 10)]:
+        if ms == 710:
+            data.sample(10, user=[0x1000], event=1, time=10**9 + 200 * 10**6)
+            data.with_trailer(switch, b"", is_out, 10, time=10**9 + 200 * 10**6 + 1)
+            data.with_trailer(switch, b"", 0, 10, time=10**9 + 700 * 10**6)
+        data.sample(10, user=[0x1000], period=10**7, time=10**9 + ms * 10**6)
+    data.write(tmp_path / "perf.data")
+    run("flame", cwd=tmp_path)
+    with browser.open(tmp_path / "flame.html") as page:
+        for event in "wall", "off-cpu", "cpu-clock":
+            page.selectOption("#event", {"label": event})
+            colours = [track_colour(page, share, 0) for share in (0.1, 0.25, 0.65, 0.85)]
+            assert [blue > red for red, _, blue, _ in colours] == [False, True, True, False]
+        page.mouse.move(*track_point(page, 0.5, 0))
+        assert read_table(page, "#tooltip")[0][0] == "Waiting"
 
 
 @pytest.fixture(scope="module")

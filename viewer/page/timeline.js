@@ -6,7 +6,7 @@ import { periodText } from "./samples.js";
 import { connectRange, shadeAround, showAxis, showRange } from "./time_axis.js";
 import { fillCard, hideTooltip, placeTooltip } from "./tooltip.js";
 import { LEVEL_HEIGHT, TRACK_HEIGHT, TrackPainter } from "./track_paint.js";
-import { boxesOf, columnsOf, wholePeriod } from "./tracks.js";
+import { boxesOf, columnsOf, sharedLevels, wholePeriod } from "./tracks.js";
 
 /** @typedef {import("./samples.js").Period} Period */
 /** @typedef {import("./tracks.js").Track} Track */
@@ -118,7 +118,8 @@ export class Timeline {
     this.#lanes = this.#scene.tracks.map((track) => {
       const isOpen = track === this.#open;
       const levels = isOpen ? boxesOf(this.profile, this.#columnsOf(track).rows) : null;
-      const lane = { track, y, levels };
+      const leftOut = levels?.splice(0, sharedLevels(levels)).length ?? 0;
+      const lane = { track, y, levels, leftOut };
       y += TRACK_HEIGHT + (levels ? levels.length * LEVEL_HEIGHT + 2 : 0);
       return lane;
     });

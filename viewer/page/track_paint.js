@@ -8,6 +8,7 @@ import { prepareCanvas } from "./paint.js";
  * @property {import("./tracks.js").Track} track
  * @property {number} y
  * @property {ReturnType<typeof import("./tracks.js").boxesOf> | null} levels If it is open.
+ * @property {number} leftOut Outer levels, which all of its stacks share.
  */
 
 export const TRACK_HEIGHT = 18;
@@ -81,8 +82,11 @@ export class TrackPainter {
    * @param {import("./profile.js").Profile} profile
    * @param {Uint8Array | undefined} matches For each frame.
    */
-  stacks({ y, levels }, { frames }, matches) {
+  stacks({ y, levels, leftOut }, { frames }, matches) {
     const { context, theme, view } = this;
+    context.fillStyle = theme.plainLabel;
+    const middle = y - view.scrolled + TRACK_HEIGHT + LEVEL_HEIGHT / 2;
+    if (leftOut) context.fillText(`${leftOut} callers …`, 2 * INDENT, middle);
     levels?.forEach((boxes, depth) => {
       const top = y - view.scrolled + TRACK_HEIGHT + depth * LEVEL_HEIGHT;
       if (top < -LEVEL_HEIGHT || top > view.height) return;

@@ -1,11 +1,12 @@
 // The timeline's tracks: one for each thread, grouped by process, and what each holds in a period.
-import { counted, nanosecondsIn } from "./quantity.js";
+import { nanosecondsIn } from "./quantity.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./samples.js").Samples} Samples */
 /** @typedef {import("./samples.js").Period} Period */
 
 const DEEPEST_DRAWN = 1000;
+const FEWEST_LEFT_OUT = 2;
 
 /**
  * @typedef {object} Track
@@ -46,16 +47,26 @@ function eventsToDraw({ rows }, event) {
 
 /**
  * @param {Profile} profile
- * @param {Track[]} members The threads of one process.
+ * @param {Track[]} named The threads of one process.
  * @returns {Track[]}
  */
-function processOf({ threads }, members) {
-  members.sort((a, b) => b.busy - a.busy || a.thread - b.thread);
+function processOf({ threads }, named) {
+  named.sort((a, b) => b.busy - a.busy || a.thread - b.thread);
+  // A thread that was renamed, as by exec, is one track under its busiest name.
+  /** @type {Map<number, Track>} */
+  const byId = new Map();
+  for (const track of named) {
+    const { tid } = threads[track.thread];
+    const id = tid >= 0 ? tid : -1 - track.thread;
+    const first = byId.get(id);
+    const rows = first?.rows.concat(track.rows) ?? track.rows;
+    byId.set(id, { ...(first ?? track), rows, busy: track.busy + (first?.busy ?? 0) });
+  }
+  const members = [...byId.values()];
   if (members.length === 1) return members;
   const { pid } = threads[members[0].thread];
   const leader = members.find(({ thread }) => threads[thread].tid === pid) ?? members[0];
-  const count = new Set(members.map(({ thread }) => threads[thread].tid)).size; // some are renamed
-  const label = `${threads[leader.thread].name} ${pid}, ${counted(count, "threads")}`;
+  const label = `${threads[leader.thread].name} ${pid}, ${members.length} threads`;
   const busy = members.reduce((sum, member) => sum + member.busy, 0);
   const heading = { thread: -1, label, isIndented: false, rows: [], busy };
   return [heading, ...members.map((member) => ({ ...member, isIndented: true }))];
@@ -139,7 +150,7 @@ export function columnsOf(profile, track, { from, to }, width, matches) {
   for (const row of track.rows) {
     const lengthOf = lengthsIn(profile, samples, row);
     const waits = profile.rows.waits?.[row];
-    const isMatch = matches?.[profile.rows.stack[row]];
+    const isMatch = !waits && matches?.[profile.rows.stack[row]];
     for (let at = starts[row]; at < starts[row + 1] && times[at] < to; at++) {
       const length = lengthOf(at) || tick;
       const drawn = Math.max(length, tick); // what is shorter may lie anywhere in its tick
@@ -208,4 +219,20 @@ export function boxesOf(profile, rows) {
     open = depth;
   });
   return levels;
+}
+
+/**
+ * How many of the outer levels to leave out, since they have one frame throughout and would fill
+ * the little room that there is. The last of them stays.
+ * @param {ReturnType<typeof boxesOf>} levels
+ */
+export function sharedLevels(levels) {
+  const widthOf = (/** @type {(typeof levels)[0]} */ boxes) =>
+    boxes.reduce((sum, { from, to }) => sum + to - from, 0);
+  const shared = levels.findIndex(
+    (boxes) =>
+      boxes.some(({ frame }) => frame !== boxes[0].frame) || widthOf(boxes) < widthOf(levels[0]),
+  );
+  const count = (shared < 0 ? levels.length : shared) - 1;
+  return count >= FEWEST_LEFT_OUT ? count : 0;
 }
