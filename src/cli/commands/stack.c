@@ -48,17 +48,20 @@ static struct tsym_error *read_live(struct tsym_cli *cli, struct job *job)
 					 &(struct tsym_sink){ add_thread, job });
 }
 
-static void warn_of_missing_files(struct tsym_cli *cli, const struct tsym_profile *profile)
+static struct tsym_error *warn_of_missing_files(struct tsym_cli *cli,
+						const struct tsym_profile *profile)
 {
-	TSYM_FOR_EACH (module, &profile->modules) {
-		const struct tsym_diagnosis *diagnosis = &module->diagnosis;
-		bool is_unnamed = false;
-		TSYM_FOR_EACH (location, &profile->locations)
-			is_unnamed |= diagnosis->detail && location->miss &&
-				      &profile->modules.items[location->module] == module;
-		if (is_unnamed)
-			tsym_cli_warn_of_module(cli, module->label, diagnosis);
+	TSYM_AUTO_FREE bool *has_warned = calloc(profile->modules.count, sizeof(*has_warned));
+	TSYM_TRY_ALLOC(has_warned);
+	TSYM_FOR_EACH (location, &profile->locations) {
+		const struct tsym_profile_module *module =
+			&profile->modules.items[location->module];
+		if (!location->miss || !module->diagnosis.detail || has_warned[location->module])
+			continue;
+		has_warned[location->module] = true;
+		tsym_cli_warn_of_module(cli, module->label, &module->diagnosis);
 	}
+	return NULL;
 }
 
 static struct tsym_error *run(struct tsym_cli *cli)
@@ -78,9 +81,8 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_check_strict(cli));
 	(given.json ? tsym_write_thread_stacks_json : tsym_write_thread_stacks)(
 		&job.output->buffer, job.loader->profile, &job.stacks);
-	TSYM_TRY(tsym_cli_commit_output(cli, job.output));
-	warn_of_missing_files(cli, job.loader->profile);
-	return NULL;
+	TSYM_TRY(warn_of_missing_files(cli, job.loader->profile));
+	return tsym_cli_commit_output(cli, job.output);
 }
 
 static const struct tsym_option options[] = {

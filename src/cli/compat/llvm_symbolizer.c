@@ -192,7 +192,7 @@ static struct tsym_error *create_target(struct symbolizer *tool)
 		  .lines = true,
 		  .columns = true,
 		  .data = true,
-		  .plain_names = true },
+		  .plain_names = options->functions != TSYM_FUNCTIONS_NONE },
 		options->functions == TSYM_FUNCTIONS_SHORT ? TSYM_NAME_SHORT
 		: options->no_demangle			   ? TSYM_NAME_RAW
 							   : TSYM_NAME_LLVM,

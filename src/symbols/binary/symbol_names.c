@@ -67,13 +67,15 @@ static struct tsym_error *add_set(struct tsym_symbols_of_file *index, enum tsym_
 
 static struct tsym_error *measure_extents(struct tsym_symbols_of_file *index)
 {
+	if (!index->symbols.count)
+		return NULL;
 	TSYM_SCOPED_VECTOR(struct tsym_keyed) order = { 0 };
 	if (!index->symbols.items)
 		return NULL;
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&order, index->symbols.count));
 	for (size_t i = 0; i < order.count; i++)
 		order.items[i] = (struct tsym_keyed){ index->symbols.items[i].address, i };
-	TSYM_TRY_ALLOC(!order.count || tsym_sort_keyed(order.items, order.count));
+	TSYM_TRY_ALLOC(tsym_sort_keyed(order.items, order.count));
 	uint64_t above = 0;
 	for (size_t i = order.count; i-- > 0;) {
 		if (i + 1 < order.count && order.items[i + 1].key > order.items[i].key)
