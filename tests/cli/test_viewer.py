@@ -508,6 +508,13 @@ def test_a_wait_is_drawn_for_its_whole_length(browser, tmp_path):
             assert [blue > red for red, _, blue, _ in colours] == [False, True, True, False]
         page.mouse.move(*track_point(page, 0.5, 0))
         assert read_table(page, "#tooltip")[0][0] == "Waiting"
+        page.selectOption("#event", {"label": "off-cpu"})
+        page.mouse.move(*track_point(page, 0.3, 0))
+        page.mouse.down()
+        page.mouse.move(*track_point(page, 0.5, 0))
+        page.mouse.up()
+        start, end = (float(each) for each in range_in_url(page).split(","))
+        assert page.textContent("#totals").startswith(f"off-cpu · {(end - start) * 1000:.0f} ms")
 
 
 @pytest.fixture(scope="module")

@@ -37,10 +37,6 @@ export function showTotals(profile, { choice, event, search, time: { range } }) 
     : [total, event.unit === "samples" ? "" : counted(choice.count, "samples")];
   if (event.name !== event.unit) parts.unshift(event.name);
   if (range) parts.push(`${moment(range.from)} to ${moment(range.to)}`);
-  const { waits, event: eventOf } = profile.rows;
-  const isOurWait = (/** @type {number} */ row) => profile.events[eventOf[row]] === event;
-  const hasWaits = range && Array.from(waits ?? []).some((wait, row) => wait && isOurWait(row));
-  byId("wait-note").hidden = !hasWaits;
   byId("totals").textContent = parts.filter(Boolean).join(" · ");
 
   const matched = byId("matched");

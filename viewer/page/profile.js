@@ -3,7 +3,10 @@ import { ShortNames } from "../common/short_names.js";
 import { decodeStacks } from "../common/stacks.js";
 import { decodeSamples } from "./samples.js";
 
-/** @typedef {{ name: string, unit: string, decimals: number }} EventType */
+/**
+ * With `lasts`, a sample lasts from its time for its weight.
+ * @typedef {{ name: string, unit: string, decimals: number, lasts?: boolean }} EventType
+ */
 /** @typedef {{ label: string, colour: string, hatched: boolean }} Swatch */
 
 /**

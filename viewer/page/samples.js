@@ -46,7 +46,8 @@ export function decodeSamples({ start, tick, code, ...rest }, rows) {
 }
 
 /**
- * The profile with only the samples of that period. Its rows keep their numbers.
+ * The profile with only the samples of that period. Its rows keep their numbers. A sample that
+ * lasts counts for its part within the period.
  * @param {import("./profile.js").Profile} profile
  * @param {Period | null} period
  * @returns {import("./profile.js").Profile}
@@ -57,9 +58,13 @@ export function during(profile, period) {
   const value = new Float64Array(profile.value.length);
   const count = new Float64Array(value.length);
   for (let row = 0; row < value.length; row++) {
+    const { lasts } = profile.events[profile.rows.event[row]];
     for (let at = starts[row]; at < starts[row + 1] && times[at] < period.to; at++) {
-      if (times[at] < period.from) continue;
-      value[row] += weights[at];
+      const end = times[at] + (lasts ? weights[at] : 0);
+      if (times[at] < period.from && end <= period.from) continue;
+      value[row] += lasts
+        ? Math.min(end, period.to) - Math.max(times[at], period.from)
+        : weights[at];
       count[row] += counts[at];
     }
   }

@@ -84,6 +84,8 @@ static void put_events(struct tsym_json *json, const struct tsym_graph *graph)
 		tsym_json_string(json, "name", panel->event->name);
 		tsym_json_string(json, "unit", panel->event->unit);
 		tsym_json_uint(json, "decimals", panel->event->decimals);
+		if (panel->event->is_duration)
+			tsym_json_bool(json, "lasts", true);
 		tsym_json_end_object(json);
 	}
 	tsym_json_end_array(json);
