@@ -9,6 +9,8 @@
 #define GAP 2
 #define NARROWEST_CUT 8
 #define WIDEST_PADDING 60
+#define FIRST_COMBINING_MARK 0x300
+#define ALMOST_EQUAL 0x2248
 #define ELLIPSIS "…"
 
 static void free_locale(locale_t *locale)
@@ -20,7 +22,8 @@ static void free_locale(locale_t *locale)
 // Our text is UTF-8 in any locale. uselocale() changes only this thread's, and it is put back.
 static unsigned character_width(uint32_t character, locale_t *utf8)
 {
-	if (character < 0x80)
+	if (character < FIRST_COMBINING_MARK ||
+	    character == ALMOST_EQUAL) // a locale is slow to load
 		return 1;
 	*utf8 = *utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	locale_t callers = uselocale(*utf8);
