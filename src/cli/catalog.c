@@ -29,10 +29,11 @@ extern const struct tsym_adapter tsym_adapter_lwproctrace_dump;
 extern const struct tsym_adapter tsym_adapter_stackcollapse_sample;
 
 static const struct tsym_command *const commands[] = {
-&tsym_command_record,	&tsym_command_flame, &tsym_command_fold,     &tsym_command_top,	   &tsym_command_annotate,
-	&tsym_command_diff,  &tsym_command_export,   &tsym_command_doctor, &tsym_command_dump,
-	&tsym_command_ps,    &tsym_command_check,    &tsym_command_addr,   &tsym_command_symbolize,
-	&tsym_command_stack, &tsym_command_snapshot, &tsym_command_image,  &tsym_command_cache,
+	&tsym_command_record,	 &tsym_command_flame, &tsym_command_fold,     &tsym_command_top,
+	&tsym_command_annotate,	 &tsym_command_diff,  &tsym_command_export,   &tsym_command_doctor,
+	&tsym_command_dump,	 &tsym_command_ps,    &tsym_command_check,    &tsym_command_addr,
+	&tsym_command_symbolize, &tsym_command_stack, &tsym_command_snapshot, &tsym_command_image,
+	&tsym_command_cache,
 };
 
 static const struct tsym_adapter *const adapters[] = {

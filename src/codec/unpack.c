@@ -142,11 +142,13 @@ static bool start_lz4(struct tsym_unpacker *unpacker)
 	return !LZ4F_isError(LZ4F_createDecompressionContext(&unpacker->lz4, LZ4F_VERSION));
 }
 
-static enum tsym_unpack_status run_lz4(struct tsym_unpacker *unpacker, struct tsym_unpack_step *step)
+static enum tsym_unpack_status run_lz4(struct tsym_unpacker *unpacker,
+				       struct tsym_unpack_step *step)
 {
 	size_t read = step->packed.size, written = step->room;
 	errno = 0;
-	size_t wanted = LZ4F_decompress(unpacker->lz4, step->out, &written, step->packed.data, &read, NULL);
+	size_t wanted =
+		LZ4F_decompress(unpacker->lz4, step->out, &written, step->packed.data, &read, NULL);
 	if (LZ4F_isError(wanted))
 		return errno == ENOMEM ? TSYM_UNPACK_NO_MEMORY : TSYM_UNPACK_DAMAGED;
 	advance(step, read, written);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "base/stamp.h"
 #include "base/process_memory.h"
+#include "base/stamp.h"
 
 #define LARGEST_COPY ((size_t)65400) // with the rest, a record's size has 16 bits
 #define YOUNG (4 * TSYM_MILLISECOND)

@@ -101,7 +101,8 @@ static struct tsym_error *read_maps(struct tracer *tracer, int32_t tid)
 	TSYM_SCOPED(tsym_buffer) maps = { 0 };
 	struct tsym_error *err = tsym_file_read(path_of(tid, "maps").text, LARGEST_MAPS, &maps);
 	if (err)
-		return tsym_error_wrap(err, "cannot look into process %d", tracer->capture->process.pid);
+		return tsym_error_wrap(err, "cannot look into process %d",
+				       tracer->capture->process.pid);
 	for (struct tsym_span text = tsym_buffer_span(&maps); text.size;) {
 		struct tsym_span line = tsym_span_take_until(&text, '\n');
 		struct tsym_maps_line mapping;

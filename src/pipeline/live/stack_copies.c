@@ -53,7 +53,8 @@ struct tsym_error *tsym_stack_copies_add(struct tsym_stack_copies *copies, int32
 			       (copy.words = malloc(size)));
 		for (size_t i = 0; i < TSYM_COUNT_OF(starts) && !copy.size; i++) {
 			copy.start = starts[i];
-			copy.size = tsym_read_memory(tid, starts[i], copy.words, TSYM_MIN(size, region->end - starts[i]));
+			copy.size = tsym_read_memory(tid, starts[i], copy.words,
+						     TSYM_MIN(size, region->end - starts[i]));
 		}
 		copies->copies.items[copies->copies.count++] = copy;
 		copies->words_left += copy.size;

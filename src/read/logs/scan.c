@@ -293,7 +293,8 @@ static struct tsym_span take_whole_line(struct tsym_span *text)
 	return tsym_span_between(first, text->data);
 }
 
-// A lone CR ends a line too, as after a progress bar. It is looked for only in lines that are parsed.
+// A lone CR ends a line too, as after a progress bar. It is looked for only in lines that are
+// parsed.
 static struct tsym_error *take_parts(struct scanner *scanner, struct tsym_span line)
 {
 	while (line.size) {
