@@ -35,4 +35,4 @@ def comparisons() -> Iterator[Comparison]:
                      measure([*pprof_top, "-diff_base", before, after]), "cpu")
     yield Comparison("diff of three such files a side", "go tool pprof -diff_base",
                      measure([TRACESYM, "diff", *[before] * 3, "--vs", *[after] * 3]),
-                     measure([*pprof_top, *["-diff_base", before] * 3, *[after] * 3]), "cpu")
+                     measure([*pprof_top, *["-diff_base", str(before)] * 3, *[after] * 3]), "cpu")
