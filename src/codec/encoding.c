@@ -29,6 +29,10 @@ bool tsym_bom_is_undecided(struct tsym_span start)
 static struct tsym_error *open_converter(struct tsym_encoding *encoding, const char *name)
 {
 	iconv_t to_utf8 = iconv_open("UTF-8", name);
+	if ((intptr_t)to_utf8 == -1 && errno == EINVAL) // it does not say which
+		return tsym_error_input("the C library cannot convert %s: its module is not "
+					"installed, or there is no memory to load it",
+					name);
 	if ((intptr_t)to_utf8 == -1)
 		return tsym_error_system(errno, "the C library cannot convert %s", name);
 	*encoding = (struct tsym_encoding){ name, to_utf8 };

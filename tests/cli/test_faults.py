@@ -44,7 +44,7 @@ def faulty_runs(jobs, injector, fault, most):
 
 
 def writing_files(jobs):
-    return {name: job for name, job in jobs.items() if "-o" in job.args}
+    return {name: job for name, job in jobs.items() if job.writes_file}
 
 
 @pytest.mark.parametrize("fault, most", [("memory", 8), ("all-memory", 2)])
@@ -95,9 +95,9 @@ def test_no_room_for_a_file_is_an_error_and_leaves_nothing(jobs):
 def printing(jobs):
     """The jobs that print a result, and those that can be made to."""
     for name, job in jobs.items():
-        if "-o" not in job.args and name not in ("cache-build", "check"):
+        if not job.writes_file and name not in ("cache-build", "check"):
             yield name, job
-        elif "-o" in job.args and not name.startswith(("snapshot", "flame", "diff-svg")):
+        elif job.writes_file and not name.startswith(("snapshot", "flame", "diff-svg")):
             args = list(job.args)
             args[args.index("-o") + 1] = "-"
             yield name, Job(args, job.stdin)

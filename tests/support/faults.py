@@ -43,6 +43,10 @@ class Job:
     error_status: int = 2  # adapters keep their tools' own
     env: dict = field(default_factory=dict)
 
+    @property
+    def writes_file(self):
+        return "-o" in self.args and "atos" not in self.args  # there, -o is the object file
+
 
 @dataclass
 class Outcome:

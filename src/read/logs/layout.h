@@ -37,7 +37,8 @@ struct tsym_log_naming {
 struct tsym_log_layout {
 	const char *name;
 	// A line is sure to be parsed only if it has a mark of some layout, is within a report that
-	// joins stacks, or the passage is held. Each mark has two bytes or more.
+	// joins stacks, follows a line of the passage, or the passage is held. Each mark has two
+	// bytes or more.
 	const char *marks[TSYM_MOST_MARKS];
 	size_t state_size;	     // zeroed at the start of each input
 	void (*deinit)(void *state); // may be NULL

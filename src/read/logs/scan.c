@@ -256,7 +256,8 @@ static struct tsym_error *take_line(struct scanner *scanner, struct tsym_span li
 
 	if (starts_passage(log, before))
 		TSYM_TRY(release(scanner, before));
-	return hold_line(scanner, line);
+	TSYM_TRY(hold_line(scanner, line));
+	return log->ends_passage && scanner->is_open ? close_passage(scanner) : NULL;
 }
 
 static bool starts_with_mark(struct tsym_span text)
@@ -312,7 +313,10 @@ static struct tsym_error *take_parts(struct scanner *scanner, struct tsym_span l
 // Only some layouts have headings, or anything else that has no mark.
 static bool parses_every_line(const struct scanner *scanner)
 {
+	bool follows_heading =
+		scanner->is_open && scanner->last_busy_line == scanner->log.line_number;
 	return scanner->log.scan->has_address_space || scanner->log.holds_passage ||
+	       follows_heading ||
 	       (scanner->is_open && scanner->last.layout && scanner->last.layout->joins_stacks);
 }
 
