@@ -45,7 +45,7 @@ void tsym_perf_blocks_drop(struct tsym_perf_blocks *blocks, struct tsym_perf_blo
 
 void tsym_perf_blocks_release_pages(struct tsym_perf_blocks *blocks);
 
-#define PERF_MOST_TOUCHED ((size_t)8 << 20)
+#define PERF_MOST_TOUCHED ((size_t)4 << 20)
 
 // Counts bytes that were read, and now and then gives back the pages of the mapped files.
 static inline void tsym_perf_blocks_touch(struct tsym_perf_blocks *blocks, size_t size)

@@ -1,6 +1,5 @@
 #include "read/perf/lookahead.h"
 
-#define CHUNKS_PER_JOB 2
 #define MOST_CHUNKS 16 // in a batch; the walk could not keep up with more threads
 #define MOST_DIGESTS (PERF_BLOCK_SIZE / sizeof(struct tsym_perf_digest))
 #define MOST_MEMORY (3 * PERF_BLOCK_SIZE * MOST_CHUNKS) // without rounds, every digest would wait
@@ -128,8 +127,7 @@ static struct tsym_error *plan_batch(struct tsym_perf_lookahead *lookahead, stru
 				     size_t first)
 {
 	struct tsym_perf_blocks *blocks = &lookahead->queue->blocks;
-	size_t jobs = lookahead->pool ? lookahead->pool->jobs : 1;
-	size_t most = jobs > 1 ? TSYM_MIN(jobs * CHUNKS_PER_JOB, MOST_CHUNKS) : 1;
+	size_t most = TSYM_MIN(lookahead->pool ? lookahead->pool->jobs : 1, MOST_CHUNKS);
 	drop_blocks(lookahead, batch);
 	batch->first = first;
 	while (batch->count < most &&
