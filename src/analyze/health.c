@@ -76,6 +76,20 @@ static struct tsym_error *count_row(struct measurement *measurement, const struc
 	return NULL;
 }
 
+static void count_time(struct tsym_health *health, const struct tsym_profile *profile,
+		       const struct tsym_row *row)
+{
+	const struct tsym_event *event = &profile->events.items[row->key.event];
+	if (event->role != TSYM_ROLE_OFF_CPU && event->role != TSYM_ROLE_WALL)
+		return;
+	struct tsym_stack stack = tsym_profile_stack(profile, row->key.stack);
+	health->time += (double)row->weight;
+	health->truncated_time += row->key.truncation ? (double)row->weight : 0;
+	if (stack.count &&
+	    profile->locations.items[stack.locations[stack.count - 1]].flags & TSYM_LOCATION_UNSEEN)
+		health->unseen_time += (double)row->weight;
+}
+
 static int costlier_first(const void *left, const void *right)
 {
 	const struct tsym_name_loss *a = left, *b = right;
@@ -95,8 +109,10 @@ struct tsym_error *tsym_health_measure(const struct tsym_profile *profile, struc
 		   .lost = profile->loss.samples,
 		   .throttles = profile->loss.throttles };
 	TSYM_SCOPED(measurement) measurement = { .profile = profile, .health = &health };
-	TSYM_FOR_EACH (row, &profile->rows)
+	TSYM_FOR_EACH (row, &profile->rows) {
 		TSYM_TRY(count_row(&measurement, row));
+		count_time(&health, profile, row);
+	}
 	TSYM_VECTOR_SORT(&health.losses, costlier_first);
 	*ret = health;
 	health = (struct tsym_health){ 0 };
@@ -111,7 +127,7 @@ void tsym_health_deinit(struct tsym_health *health)
 bool tsym_health_is_perfect(const struct tsym_health *health)
 {
 	return health->named_frames == health->frames && health->truncated == 0 &&
-	       health->lost == 0 && health->throttles == 0;
+	       health->lost == 0 && health->throttles == 0 && !(health->unseen_time > 0);
 }
 
 double tsym_share(uint64_t part, uint64_t whole)
@@ -122,6 +138,11 @@ double tsym_share(uint64_t part, uint64_t whole)
 double tsym_health_named_frame_share(const struct tsym_health *health)
 {
 	return 1 - tsym_share(health->frames - health->named_frames, health->frames);
+}
+
+double tsym_health_time_share(const struct tsym_health *health, double time)
+{
+	return health->time > 0 ? time / health->time : 0;
 }
 
 double tsym_health_lost_share(const struct tsym_health *health)
@@ -137,6 +158,9 @@ enum tsym_verdict tsym_health_verdict(const struct tsym_health *health)
 		tsym_share(health->samples - health->named_leaves, health->samples),
 		tsym_share(health->truncated, health->samples),
 		tsym_health_lost_share(health),
+		tsym_health_time_share(health, health->truncated_time),
+		// Such time is in the right thread, and is shown as what it is.
+		tsym_health_time_share(health, health->unseen_time) * FAIR_SHARE / POOR_SHARE,
 		// The leaves may be right under wrong callers, so these count for less.
 		tsym_share(health->frames - health->named_frames, health->frames) / 2,
 		TSYM_MIN(tsym_share(health->stray_chains, health->samples) / 2, FAIR_SHARE),
@@ -210,6 +234,17 @@ void tsym_put_health_summary(struct tsym_buffer *out, const struct tsym_health *
 		tsym_put_text(out, separator);
 		tsym_put_share(out, tsym_share(health->truncated, health->samples));
 		tsym_put_text(out, " of stacks cut short");
+		separator = ", ";
+	}
+	if (health->truncated_time > 0) {
+		tsym_put_text(out, " (");
+		tsym_put_share(out, tsym_health_time_share(health, health->truncated_time));
+		tsym_put_text(out, " of the time)");
+	}
+	if (health->unseen_time > 0) {
+		tsym_put_text(out, separator);
+		tsym_put_share(out, tsym_health_time_share(health, health->unseen_time));
+		tsym_put_text(out, " of the time without a stack");
 		separator = ", ";
 	}
 	if (health->lost) {

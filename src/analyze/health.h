@@ -1,4 +1,4 @@
-// How far a named profile can be trusted. All figures count samples, whatever their weight.
+// How far a named profile can be trusted. Figures count samples, whatever their weight.
 #pragma once
 
 #include "base/buffer.h"
@@ -19,7 +19,9 @@ struct tsym_health {
 	uint64_t frames, named_frames;
 	uint64_t truncated, truncated_by[TSYM_TRUNCATION_COUNT];
 	uint64_t stray_chains; // a caller is in no mapping: the mark of missing frame pointers
-	uint64_t recorded, lost, throttles;	   // of the whole recording
+	uint64_t recorded, lost, throttles; // of the whole recording
+	// Nanoseconds of off-cpu and wall, where one sample may outweigh all the others.
+	double time, truncated_time, unseen_time;
 	TSYM_VECTOR(struct tsym_name_loss) losses; // the costliest first
 };
 
@@ -44,6 +46,7 @@ void tsym_put_health_summary(struct tsym_buffer *out, const struct tsym_health *
 // From 0 to 1. Nothing out of nothing is 0.
 double tsym_share(uint64_t part, uint64_t whole);
 double tsym_health_named_frame_share(const struct tsym_health *health);
+double tsym_health_time_share(const struct tsym_health *health, double time);
 double tsym_health_lost_share(const struct tsym_health *health);
 // "12.5%". Never rounds to nothing or to everything.
 void tsym_put_share(struct tsym_buffer *out, double share);

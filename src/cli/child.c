@@ -16,7 +16,6 @@ static _Noreturn void run(int channel, const char *const *argv, const sigset_t *
 	char go;
 	if (read(channel, &go, sizeof(go)) != sizeof(go))
 		_exit(EXIT_FAILURE);
-	signal(SIGXFSZ, SIG_DFL); // we ignore it
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	execvp(argv[0], (char *const *)argv);
 	int number = errno;

@@ -127,11 +127,17 @@ static void handle(int number, void (*handler)(int))
 	sigaction(number, &action, NULL);
 }
 
+static void do_nothing(int number)
+{
+}
+
 void tsym_catch_faults(const char *program, int exit_status)
 {
 	program_name = program;
 	fault_status = exit_status;
-	signal(SIGXFSZ, SIG_IGN); // a write past the file size limit then fails like any other
+	// A write past the file size limit then fails like any other. Unlike an ignored signal, a
+	// handler does not pass to a command that we run.
+	handle(SIGXFSZ, do_nothing);
 	struct sigaction action = { .sa_sigaction = on_lost_page, .sa_flags = SA_SIGINFO };
 	sigaction(SIGBUS, &action, NULL);
 }

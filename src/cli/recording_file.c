@@ -2,11 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/format.h"
 #include "read/perf/recording.h"
+
+// In a folder such as /tmp, only its owner may rename a file.
+static bool is_pinned(const char *path, const struct stat *file)
+{
+	TSYM_AUTO_FREE char *copy = strdup(path);
+	struct stat folder;
+	uid_t user = geteuid();
+	return copy && stat(dirname(copy), &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+	       user != 0 && user != file->st_uid && user != folder.st_uid;
+}
 
 static struct tsym_error *check_may_go(const char *path)
 {
@@ -17,6 +28,10 @@ static struct tsym_error *check_may_go(const char *path)
 		return NULL;
 	if (!S_ISREG(status.st_mode))
 		return tsym_error_usage("%s is no regular file, which a recording needs", path);
+	if (is_pinned(path, &status))
+		return tsym_error_usage("%s is another user's, and cannot be replaced in its "
+					"folder; choose another name",
+					path);
 	// One that root has made cannot be read, but is known by its name.
 	bool is_closed = access(path, R_OK) < 0 && strstr(path, "perf.data");
 	if (status.st_size && !is_closed &&

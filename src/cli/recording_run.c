@@ -1,6 +1,7 @@
 #include "cli/recording_run.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -8,6 +9,7 @@
 
 #include "base/file.h"
 #include "cli/engine.h"
+#include "cli/group_witness.h"
 #include "cli/recording_file.h"
 
 // A command that is told to stop mostly writes its last words and its JIT map first.
@@ -16,50 +18,66 @@
 struct session {
 	struct tsym_recording_run *run;
 	sigset_t given_mask;
-	int signal_fd;
+	int signal_fd, witness;
 	int64_t deadline; // 0 for none
 };
 
 static void session_deinit(struct session *session)
 {
 	tsym_cleanup_close(&session->signal_fd);
+	tsym_cleanup_close(&session->witness);
 	sigprocmask(SIG_SETMASK, &session->given_mask, NULL);
 }
 
-// One that came ignored stays so for a command, as under nohup. A shell also ignores SIGINT for a
-// job in the background, where it is still how a script ends a recording.
+static bool asks_to_stop(int number)
+{
+	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+// SIGHUP stays ignored under nohup. A shell also ignores SIGINT for a job in the background, where
+// it is still how a script ends a recording.
 static struct tsym_error *catch_signals(struct session *session)
 {
-	static const int numbers[] = {
-		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD
-	};
 	sigset_t caught;
 	sigemptyset(&caught);
-	for (size_t i = 0; i < TSYM_COUNT_OF(numbers); i++) {
-		struct sigaction action;
-		sigaction(numbers[i], NULL, &action);
-		if (action.sa_handler != SIG_IGN || numbers[i] != SIGHUP)
-			sigaddset(&caught, numbers[i]);
+	for (int number = 1; number <= SIGRTMAX; number++) {
+		if (asks_to_stop(number) || number == SIGUSR1 || number == SIGUSR2 ||
+		    number == SIGALRM || number == SIGCHLD || number >= SIGRTMIN)
+			sigaddset(&caught, number);
 	}
+	struct sigaction hangup;
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+		sigdelset(&caught, SIGHUP);
 	sigprocmask(SIG_BLOCK, &caught, &session->given_mask);
 	session->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return session->signal_fd < 0 ? tsym_error_system(errno, "cannot start recording") : NULL;
 }
 
-static void take_signals(struct session *session)
+static void pass_on(const struct session *session, const struct signalfd_siginfo *info)
 {
 	pid_t child = session->run->child.pid;
+	int number = (int)info->ssi_signo;
+	bool has_it =
+		tsym_group_got_signal(session->witness, number) && getpgid(child) == getpgrp();
+	if (has_it || (pid_t)info->ssi_pid == child)
+		return;
+	kill(child, number);
+	if (number == SIGHUP && info->ssi_code == SI_KERNEL) // as a terminal that hangs up does
+		kill(child, SIGCONT);
+}
+
+static void take_signals(struct session *session)
+{
+	bool has_child = session->run->child.pid;
 	struct signalfd_siginfo info;
 	while (read(session->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		int number = (int)info.ssi_signo;
-		// What the terminal sends has reached the command too.
-		if (child && number != SIGCHLD && info.ssi_code != SI_KERNEL &&
-		    (pid_t)info.ssi_pid != child)
-			kill(child, number);
-		if (number == SIGCHLD || (child && (number == SIGUSR1 || number == SIGUSR2)))
+		if (info.ssi_signo == SIGCHLD)
 			continue;
-		int64_t deadline = tsym_now(CLOCK_MONOTONIC) + (child ? GRACE : 0);
-		session->deadline = TSYM_MIN(session->deadline ?: deadline, deadline);
+		if (has_child)
+			pass_on(session, &info);
+		int64_t deadline = tsym_now(CLOCK_MONOTONIC) + (has_child ? GRACE : 0);
+		if (!has_child || asks_to_stop((int)info.ssi_signo))
+			session->deadline = TSYM_MIN(session->deadline ?: deadline, deadline);
 	}
 }
 
@@ -141,18 +159,41 @@ static struct tsym_error *record(struct tsym_cli *cli, struct session *session)
 		tsym_report(&cli->reporter, TSYM_NOTE, "recording; Ctrl-C ends it");
 	TSYM_TRY(tsym_recording_file_name(&file));
 	struct tsym_error *err = follow(session, recorder);
+	if (!err && run->command && !run->child.pid && tsym_recorder_has_orphans(recorder))
+		tsym_report(&cli->reporter, TSYM_NOTE,
+			    "the recording ends with the command, which left processes running");
 	return err ? tsym_error_wrap(err,
 				     "the recording ends early, and what was written is readable")
 		   : NULL;
 }
 
+// Else a file of ours could take the place of a closed one, and receive messages.
+static void fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDWR | O_CLOEXEC);
+	}
+}
+
+// Whoever is at their other ends must see when the command closes them.
+static void let_go_of_input_and_output(void)
+{
+	TSYM_AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	dup2(nothing, STDIN_FILENO);
+	dup2(nothing, STDOUT_FILENO);
+}
+
 struct tsym_error *tsym_cli_record(struct tsym_cli *cli, struct tsym_recording_run *run)
 {
-	TSYM_SCOPED(session) session = { run };
+	TSYM_SCOPED(session) session = { run, .witness = -1 };
+	fill_standard_descriptors();
 	TSYM_TRY(catch_signals(&session));
 	int32_t pid = 0;
 	if (run->command) {
+		session.witness = tsym_group_witness_start();
 		TSYM_TRY(tsym_child_prepare(&run->child, run->command, &session.given_mask));
+		let_go_of_input_and_output();
 		pid = run->child.pid;
 		run->plan.pids = &pid;
 		run->plan.pid_count = 1;

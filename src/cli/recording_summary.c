@@ -26,7 +26,8 @@ static struct tsym_error *put_verdict(struct tsym_buffer *out, const struct tsym
 	tsym_put_text(out, " (");
 	tsym_put_quantity(out, (double)tsym_stamp_of(path).size, "bytes");
 	tsym_put_text(out, ", ");
-	tsym_put_quantity_and_unit(out, (double)profile->recorded_samples, "samples");
+	tsym_put_quantity_and_unit(out, (double)profile->recorded_samples,
+				   profile->recorded_samples == 1 ? "sample" : "samples");
 	tsym_put_format(out, "); verdict: %s", tsym_verdict_name(tsym_health_verdict(&health)));
 	if (!tsym_health_is_perfect(&health)) {
 		TSYM_SCOPED(tsym_buffer) gaps = { 0 };
@@ -119,7 +120,8 @@ struct tsym_error *tsym_cli_summarize_recording(struct tsym_cli *cli, const char
 	// Only the names in the file itself are used, as on a colleague's machine.
 	static const struct tsym_file_store no_files = { find_nothing, .name = "the recording" };
 	struct tsym_loader_config config = { .context.files.store = &no_files,
-					     .name_style = TSYM_NAME_SHORT };
+					     .name_style = TSYM_NAME_SHORT,
+					     .merges_clones = true };
 	TSYM_AUTO(tsym_loader) loader = NULL;
 	TSYM_TRY(tsym_loader_create(&config, &loader));
 	struct tsym_error *err = tsym_loader_load(loader, (struct tsym_paths){ &path, 1 });
@@ -139,7 +141,8 @@ struct tsym_error *tsym_cli_summarize_recording(struct tsym_cli *cli, const char
 	TSYM_TRY(put_hottest(&text, loader->profile));
 	put_next_steps(&text, path);
 	TSYM_TRY(tsym_buffer_check(&text));
-	int number =
-		tsym_general.quiet ? 0 : tsym_write_all(STDERR_FILENO, tsym_buffer_span(&text));
-	return number ? tsym_error_system(number, "standard error") : NULL;
+	// A closed standard error is no reason to change the command's status.
+	if (!tsym_general.quiet && tsym_write_all(STDERR_FILENO, tsym_buffer_span(&text)))
+		tsym_general.quiet = true;
+	return NULL;
 }

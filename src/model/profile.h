@@ -57,6 +57,7 @@ enum tsym_location_flag {
 	TSYM_LOCATION_MERGED = 1 << 6,	 // in one of several functions that share their code
 	// A return address, which its stand-in shows as the input does: not stepped back.
 	TSYM_LOCATION_SHOWN_AS_RETURN = 1 << 8,
+	TSYM_LOCATION_UNSEEN = 1 << 10,	    // stands for a stack that was not recorded
 	TSYM_LOCATION_ONE_OF_MANY = 1 << 9, // stands for other addresses in its function too
 };
 

@@ -129,6 +129,7 @@ struct tsym_exit {
 struct tsym_loss {
 	uint64_t samples;   // or records of any kind, where the recorder cannot tell
 	uint64_t throttles; // times that the kernel paused sampling
+	bool may_hold_switches;
 };
 
 // Something that began at the record's time, for timelines only.

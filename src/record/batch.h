@@ -10,6 +10,7 @@
 struct tsym_record_batch {
 	struct tsym_buffer bytes;
 	TSYM_VECTOR(struct tsym_keyed) order; // the time and the offset of each
+	uint64_t horizon;		      // no later batch has an earlier record
 };
 
 static inline void tsym_record_batch_deinit(struct tsym_record_batch *batch)

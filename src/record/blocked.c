@@ -144,7 +144,7 @@ bool tsym_blocked_read(struct tsym_blocked *blocked)
 	blocked->stacks.size = 0;
 	TSYM_FOR_EACH (thread, &blocked->threads) {
 		bool is_young = !thread->is_suspect && now < thread->since + YOUNG;
-		if ((is_young && ++young > MOST_YOUNG_AT_ONCE) ||
+		if ((is_young && (blocked->skips_short_waits || ++young > MOST_YOUNG_AT_ONCE)) ||
 		    blocked->stacks.size > MOST_BYTES_AT_ONCE)
 			continue;
 		if (!read_thread(blocked, thread))

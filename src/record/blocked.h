@@ -1,5 +1,6 @@
 // The stacks of blocked threads, read from /proc and their memory without stopping them. This is
-// for a user who may not sample at switches, and for waits that began before the recording.
+// for a user who may not sample at switches, for waits that began before the recording, and for
+// stacks that the kernel could not copy whole.
 #pragma once
 
 #include "base/map.h"
@@ -14,7 +15,7 @@ struct tsym_blocked {
 	struct tsym_map by_tid;
 	TSYM_VECTOR(struct tsym_blocked_thread) threads;
 	struct tsym_buffer stacks;
-	bool follows_switches; // else only the first waits are looked at
+	bool follows_switches, skips_short_waits;
 };
 
 void tsym_blocked_deinit(struct tsym_blocked *blocked);

@@ -146,11 +146,25 @@ static struct tsym_error *open_on_new_threads(struct tsym_counters *counters, in
 	return err;
 }
 
+// People also give the ID of a thread.
+static int32_t process_of(int32_t tid)
+{
+	char path[32], space[512];
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	struct tsym_span status = tsym_file_peek(path, space, sizeof(space));
+	const char *line = tsym_span_find(status, "\nTgid:\t");
+	struct tsym_span digits = tsym_span_skip(
+		status, line ? (size_t)(line - status.data) + strlen("\nTgid:\t") : status.size);
+	uint64_t pid;
+	return tsym_take_decimal(&digits, &pid) ? (int32_t)pid : tid;
+}
+
 // Once every thread has counters, all later ones inherit them.
 static struct tsym_error *attach(struct tsym_counters *counters, int32_t pid,
 				 struct tsym_map *known)
 {
 	size_t before = counters->tasks.count;
+	pid = process_of(pid);
 	if (tsym_map_get(known, (uint32_t)pid) != TSYM_NO_ID)
 		return NULL;
 	TSYM_TRY(open_on_new_threads(counters, pid, known));

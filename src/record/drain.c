@@ -127,6 +127,7 @@ static bool collect(struct tsym_drain *drain, uint64_t horizon)
 		batch->order.items[kept++] = batch->order.items[i];
 	}
 	batch->order.count = kept;
+	batch->horizon = horizon;
 	return true;
 }
 
@@ -163,10 +164,8 @@ static void *run(void *context)
 			drain->handed_over_at = now();
 			drain->is_urgent = false;
 		}
-		bool is_watchful =
-			drain->blocked.follows_switches || !tsym_blocked_is_empty(&drain->blocked);
 		poll(drain->watched.items, drain->watched.count,
-		     is_watchful ? WATCHFUL_PAUSE_MS : USUAL_PAUSE_MS);
+		     drain->blocked.follows_switches ? WATCHFUL_PAUSE_MS : USUAL_PAUSE_MS);
 	}
 	return NULL;
 }
@@ -185,8 +184,8 @@ static struct tsym_error *prepare(struct tsym_drain *drain, const struct tsym_re
 	}
 	TSYM_TRY_ALLOC(
 		TSYM_VECTOR_PUSH(&drain->watched, (struct pollfd){ drain->stop_fd, POLLIN }));
-	drain->blocked.follows_switches =
-		plan->wall && !counters->attrs[TSYM_COUNTER_SWITCH_STACKS].size;
+	drain->blocked.follows_switches = plan->wall;
+	drain->blocked.skips_short_waits = counters->attrs[TSYM_COUNTER_SWITCH_STACKS].size;
 	if (plan->awaits_exec)
 		return NULL;
 
@@ -220,7 +219,7 @@ struct tsym_error *tsym_drain_take(struct tsym_drain *drain, struct tsym_record_
 	eventfd_t count;
 	eventfd_read(drain->ready_fd, &count);
 	struct tsym_record_batch empty = *batch;
-	empty.bytes.size = empty.order.count = 0;
+	empty.bytes.size = empty.order.count = empty.horizon = 0;
 	pthread_mutex_lock(&drain->lock);
 	*batch = drain->batch;
 	drain->batch = empty;

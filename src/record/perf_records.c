@@ -126,13 +126,13 @@ static void put_loss(struct tsym_buffer *out, const struct tsym_record *record)
 {
 	const struct tsym_loss *loss = &record->loss;
 	size_t start = begin(out,
-			     loss->throttles ? PERF_RECORD_THROTTLE
-			     : loss->samples ? PERF_RECORD_LOST
-					     : PERF_RECORD_LOST_SAMPLES,
+			     loss->throttles	       ? PERF_RECORD_THROTTLE
+			     : loss->may_hold_switches ? PERF_RECORD_LOST
+						       : PERF_RECORD_LOST_SAMPLES,
 			     0);
 	if (loss->throttles)
 		put_word(out, record->time);
-	if (loss->throttles || loss->samples)
+	if (loss->throttles || loss->may_hold_switches)
 		put_word(out, FIRST_EVENT_ID);
 	put_word(out, loss->throttles ? FIRST_EVENT_ID : loss->samples);
 	end(out, start, record);

@@ -10,10 +10,9 @@
 #include "record/perf_file.h"
 #include "record/perf_records.h"
 #include "record/present.h"
+#include "record/sample_writer.h"
 
 #define MOST_UNFLUSHED ((size_t)1 << 20)
-
-enum written_id { SAMPLES_ID = 1, WAITS_ID };
 
 struct tsym_recorder {
 	const struct tsym_record_plan *plan;
@@ -27,23 +26,14 @@ struct tsym_recorder {
 	struct tsym_reading reading;
 	struct tsym_perf_recording *parser;
 
+	uint32_t kind; // of the counter whose record is at hand; TSYM_NO_ID for one of our own
+	int64_t process_count; // that have begun, and not ended
+	bool has_begun_program;
+
+	struct tsym_sample_writer samples;
 	struct tsym_perf_file file;
 	int64_t flushed_at;
 };
-
-static struct tsym_error *write_sample(struct tsym_recorder *recorder,
-				       const struct tsym_record *record)
-{
-	struct tsym_resolved_sample sample;
-	TSYM_TRY(tsym_loader_resolve(recorder->loader, record, &sample));
-	// A chain that was not unwound, as of a 32-bit process, may have gone astray.
-	if (record->sample.is_chain && !sample.truncation)
-		sample.truncation = TSYM_TRUNCATION_NO_UNWIND_INFO;
-	bool is_wait = record->sample.event != recorder->parser->events.all.items[0].profile_id;
-	tsym_put_perf_sample(&recorder->file.records, record, is_wait ? WAITS_ID : SAMPLES_ID,
-			     sample.frames, sample.stack.count, sample.truncation);
-	return NULL;
-}
 
 // A debug file in a container can be found only while that runs.
 static struct tsym_error *open_debug_file(struct tsym_loader *loader,
@@ -67,6 +57,16 @@ static struct tsym_error *write_mapping(struct tsym_recorder *recorder, struct t
 	return open_debug_file(recorder->loader, &record);
 }
 
+static void note_task(struct tsym_recorder *recorder, const struct tsym_record *record)
+{
+	if (record->type == TSYM_RECORD_EXIT)
+		tsym_sample_writer_forget(&recorder->samples, record->tid);
+	if (record->pid == record->tid)
+		recorder->process_count +=
+			(record->type == TSYM_RECORD_FORK) - (record->type == TSYM_RECORD_EXIT);
+	recorder->has_begun_program |= record->type == TSYM_RECORD_NAME;
+}
+
 static struct tsym_error *write_record(void *context, const struct tsym_record *record)
 {
 	struct tsym_recorder *recorder = context;
@@ -74,8 +74,17 @@ static struct tsym_error *write_record(void *context, const struct tsym_record *
 		return write_mapping(recorder, *record);
 	TSYM_TRY(tsym_loader_follow(recorder->loader, record));
 	if (record->type == TSYM_RECORD_SAMPLE)
-		return write_sample(recorder, record);
-	tsym_put_perf_record(&recorder->file.records, record);
+		return tsym_write_sample(&recorder->samples, record,
+					 recorder->kind == TSYM_COUNTER_SAMPLES
+						 ? TSYM_SAMPLE_OF_EVENT
+					 : recorder->kind == TSYM_NO_ID ? TSYM_SAMPLE_OF_BLOCKED
+									: TSYM_SAMPLE_AT_SWITCH);
+	note_task(recorder, record);
+	struct tsym_record copy = *record;
+	if (copy.type == TSYM_RECORD_LOSS &&
+	    recorder->kind != TSYM_NO_ID) // each has its own buffer
+		copy.loss.may_hold_switches &= recorder->kind == TSYM_COUNTER_SWITCHES;
+	tsym_put_perf_record(&recorder->file.records, &copy);
 	return NULL;
 }
 
@@ -116,6 +125,8 @@ static struct tsym_error *create_loader(struct tsym_recorder *recorder,
 	config.live = &recorder->memory.live;
 	TSYM_TRY(tsym_loader_create(&config, &recorder->loader));
 	TSYM_TRY(tsym_loader_begin_live(recorder->loader, &recorder->reading));
+	recorder->samples =
+		(struct tsym_sample_writer){ recorder->loader, &recorder->file.records };
 	recorder->reading.sink = (struct tsym_sink){ write_record, recorder };
 	struct tsym_provenance *provenance = recorder->reading.provenance;
 	provenance->host = recorder->file.host.nodename;
@@ -150,6 +161,7 @@ void tsym_recorder_destroy(struct tsym_recorder *recorder)
 	tsym_counters_deinit(&recorder->counters);
 	tsym_record_batch_deinit(&recorder->batch);
 	tsym_perf_recording_destroy(recorder->parser);
+	tsym_sample_writer_deinit(&recorder->samples);
 	tsym_loader_destroy(recorder->loader);
 	tsym_process_memory_deinit(&recorder->memory);
 	tsym_held_files_deinit(&recorder->held);
@@ -207,14 +219,28 @@ int tsym_recorder_fd(const struct tsym_recorder *recorder)
 	return tsym_drain_fd(recorder->drain);
 }
 
+// It says how long the waits under way have lasted, even if nothing was lost.
+static struct tsym_error *write_loss(struct tsym_recorder *recorder, uint64_t time,
+				     struct tsym_loss loss)
+{
+	struct tsym_record record = tsym_record_of(TSYM_RECORD_LOSS);
+	record.time = time;
+	record.loss = loss;
+	recorder->kind = TSYM_NO_ID;
+	return write_record(recorder, &record);
+}
+
 struct tsym_error *tsym_recorder_step(struct tsym_recorder *recorder)
 {
 	struct tsym_perf_recording *parser = recorder->parser;
 	TSYM_TRY(tsym_drain_take(recorder->drain, &recorder->batch));
 	for (size_t i = 0; i < recorder->batch.order.count; i++) {
-		struct tsym_perf_raw raw = tsym_perf_raw_at(
-			(const char *)tsym_record_batch_at(&recorder->batch, i), parser->big_endian,
-			(struct tsym_perf_place){ "the kernel" });
+		const struct perf_event_header *record = tsym_record_batch_at(&recorder->batch, i);
+		struct tsym_perf_raw raw =
+			tsym_perf_raw_at((const char *)record, parser->big_endian,
+					 (struct tsym_perf_place){ "the kernel" });
+		recorder->kind =
+			tsym_map_get(&recorder->counters.kind_by_id, tsym_origin_of(record).id);
 		TSYM_TRY(tsym_perf_deliver(parser, &raw));
 	}
 	int64_t now = tsym_now(CLOCK_MONOTONIC);
@@ -222,19 +248,33 @@ struct tsym_error *tsym_recorder_step(struct tsym_recorder *recorder)
 	    recorder->file.records.size < MOST_UNFLUSHED)
 		return NULL;
 	recorder->flushed_at = now;
+	if (recorder->plan->wall &&
+	    recorder->batch.horizon > recorder->reading.provenance->last_time &&
+	    recorder->reading.provenance->last_time)
+		TSYM_TRY(write_loss(recorder, recorder->batch.horizon, (struct tsym_loss){ 0 }));
 	return tsym_perf_file_flush(&recorder->file);
 }
 
-// The last record has the losses that none has told of, and says how long the last waits lasted.
+// A loss just before the end has had no record yet.
 static struct tsym_error *write_end(struct tsym_recorder *recorder, uint64_t time)
 {
 	uint64_t lost = tsym_counters_lost(&recorder->counters);
-	struct tsym_record record = tsym_record_of(TSYM_RECORD_LOSS);
-	record.time = time;
-	record.loss.samples = lost - TSYM_MIN(lost, recorder->parser->lost_in_passing);
-	TSYM_TRY(write_record(recorder, &record));
+	lost -= TSYM_MIN(lost, recorder->parser->lost_in_passing);
+	TSYM_TRY(write_loss(recorder, time,
+			    (struct tsym_loss){ lost, .may_hold_switches = lost > 0 }));
 	TSYM_TRY(tsym_perf_finish(recorder->parser));
+	if (!recorder->has_begun_program)
+		tsym_report(
+			recorder->reading.reporter, TSYM_WARNING,
+			"the kernel ends the recording of a program that gains privileges, as a "
+			"setuid one does; record it as root");
 	return tsym_perf_file_flush(&recorder->file);
+}
+
+bool tsym_recorder_has_orphans(const struct tsym_recorder *recorder)
+{
+	return recorder->process_count >= 0 &&
+	       recorder->has_begun_program; // the command had no fork
 }
 
 struct tsym_error *tsym_recorder_finish(struct tsym_recorder *recorder)

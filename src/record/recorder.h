@@ -25,3 +25,5 @@ TSYM_CHECK struct tsym_error *tsym_recorder_step(struct tsym_recorder *recorder)
 // Ends the recording, and completes the file. After an error here or above, the file holds the
 // records up to its last flush.
 TSYM_CHECK struct tsym_error *tsym_recorder_finish(struct tsym_recorder *recorder);
+// Whether a command that has ended left processes running.
+bool tsym_recorder_has_orphans(const struct tsym_recorder *recorder);

@@ -74,6 +74,14 @@ void tsym_put_health_json(struct tsym_buffer *out, const struct tsym_health_repo
 	put_figure(&json, "truncated", health->truncated,
 		   tsym_share(health->truncated, health->samples));
 	put_figure(&json, "lost", health->lost, tsym_health_lost_share(health));
+	if (health->time > 0) {
+		tsym_json_begin_object(&json, "time");
+		tsym_json_double(&json, "truncated_percent",
+				 100 * tsym_health_time_share(health, health->truncated_time));
+		tsym_json_double(&json, "no_stack_percent",
+				 100 * tsym_health_time_share(health, health->unseen_time));
+		tsym_json_end_object(&json);
+	}
 	tsym_json_bool(&json, "damaged", report->input_is_damaged);
 
 	tsym_json_begin_array(&json, "unnamed");

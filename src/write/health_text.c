@@ -27,6 +27,16 @@ static void put_figures(struct tsym_buffer *out, const struct tsym_health *healt
 		   health->truncated, health->samples);
 	put_figure(out, "Samples lost", tsym_health_lost_share(health), health->lost,
 		   health->lost + health->recorded);
+	if (!(health->time > 0))
+		return;
+	tsym_put_text(out, "\n  Of the time, ");
+	tsym_put_share(out, tsym_health_time_share(health, health->truncated_time));
+	tsym_put_text(out, " has a stack that is cut short, and ");
+	tsym_put_share(out, tsym_health_time_share(health, health->unseen_time));
+	tsym_put_text(out, " has none.\n");
+	if (health->unseen_time > 0)
+		tsym_put_text(out, "  Only a recording by root has the stacks of short waits and "
+				   "of preemption.\n");
 }
 
 static void put_item(struct tsym_buffer *out, const char *title, struct tsym_span text)

@@ -158,6 +158,30 @@ def test_a_signal_reaches_the_command_and_leaves_a_whole_file(me, number):
     assert share(me.samples("--strict"), "main", "hot") > 0.8
 
 
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_command_once(me, send):
+    """Real-time signals queue, so none hides behind another."""
+    script = ("import signal, sys; wanted = {signal.SIGRTMIN}\n"
+              "signal.pthread_sigmask(signal.SIG_BLOCK, wanted); print('ready', flush=True)\n"
+              "signal.sigwait(wanted); sys.exit(5 if signal.sigtimedwait(wanted, 0.3) else 4)")
+    recorder = me.start(me.program, "record", "/usr/bin/python3", "-c", script,
+                        start_new_session=True)
+    send(recorder.pid, signal.SIGRTMIN)
+    assert recorder.wait(60) == 4
+
+
+def test_closed_streams_change_nothing(me):
+    done = subprocess.run(["sh", "-c", f"{me.program} record {me.build()} spin=30 <&- >&- 2>&-"],
+                          cwd=me.folder)
+    assert done.returncode == 0 and share(me.samples("--strict"), "hot") > 0.5
+
+
+def test_samples_within_exec_are_not_cut_short(me):
+    me.record("-F", 4000, "sh", "-c", "for i in $(seq 150); do /bin/true; done")
+    assert not [stack for stack in me.samples() if "[truncated]" in stack
+                and "load_elf_binary" in stack and "begin_new_exec" not in stack]
+
+
 def test_after_sigkill_the_file_is_readable_and_the_program_runs_on(me):
     recorder = me.start(me.program, "record", me.build(), "spin=100", "ready", "input", "ready")
     deadline = time.monotonic() + 60

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support import fold, need_perf, run, tool
-from support.perfdata import RAW, USUAL_FIELDS, Event, PerfData
+from support.perfdata import RAW, SAMPLE_ID_ALL, USUAL_FIELDS, Event, PerfData
 from support.recorder import amount
 
 
@@ -58,6 +58,33 @@ def test_a_wait_that_outlasts_the_recording_counts(user):
     whole = sum(stacks.values())
     assert amount(stacks, ";sleeper;long_wait;") == pytest.approx(whole / 2, rel=0.02)
     assert amount(stacks, ";main;") == pytest.approx(whole / 2, rel=0.02) and whole >= 600e6
+
+
+def test_untouched_pages_do_not_cut_a_wait_short(user):
+    user.record("--wall", user.build(), "buffer=200")
+    assert amount(fold(user.data), ";main;behind_buffer;") >= 200e6
+
+
+def test_after_sigkill_a_wait_under_way_counts(me):
+    recorder = me.start(me.program, "record", "--wall", me.build(), "ready", "input")
+    time.sleep(1.2)
+    recorder.kill()
+    recorder.stdin.close()
+    assert amount(fold(me.data), ";main;") > 500e6
+
+
+def test_time_with_lost_switches_goes_to_no_stack(tmp_path):
+    data = PerfData(Event("context-switches", config=3, flags=SAMPLE_ID_ALL | 1 << 26))
+    data.comm(10, "app", is_exec=True, time=10**9)
+    data.sample(10, user=[0x1000], time=10**9 + 9)
+    data.with_trailer(14, b"", 1 << 13, 10, time=10**9 + 10)
+    data.lost(2, time=10**9 + 500)
+    data.with_trailer(14, b"", 0, 10, time=10**9 + 1000)
+    data.write(tmp_path / "perf.data")
+    assert fold("--event", "wall", tmp_path / "perf.data") == {
+        ("app", "[unknown stack]", "[running]"): 10, ("app", "[unknown stack]", "[lost]"): 990}
+    health = json.loads(run("doctor", "--json", "--event", "wall", tmp_path / "perf.data").stdout)
+    assert health["time"]["no_stack_percent"] == 100 and health["verdict"] != "good"
 
 
 def test_timelines_draw_a_wait_at_its_length(me):

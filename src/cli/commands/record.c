@@ -38,6 +38,8 @@ static struct tsym_error *check_flame_path(struct tsym_cli *cli, const char *rec
 	if (plan.format == TSYM_GRAPH_NONE)
 		return tsym_error_usage("--flame takes a file that ends in .html or .svg, not '%s'",
 					given.flame);
+	if (strcmp(given.flame, recording) == 0)
+		return tsym_error_usage("%s cannot be both the recording and its graph", recording);
 	tsym_general.output = given.flame;
 	struct tsym_strings command = cli->operands;
 	cli->operands = (struct tsym_strings){ &recording, 1 };
@@ -72,8 +74,11 @@ static struct tsym_error *show_result(struct tsym_cli *cli, const char *path)
 	bool is_empty = false;
 	if (!tsym_general.quiet || given.flame)
 		TSYM_TRY(tsym_cli_summarize_recording(cli, path, &is_empty));
-	if (!given.flame || is_empty)
+	if (!given.flame)
 		return NULL;
+	if (is_empty)
+		return tsym_error_input("%s was not drawn, since there are no samples",
+					given.flame);
 	cli->operands.count = tsym_shared.pid.count =
 		0; // the children of those processes count too
 	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&cli->operands, path));

@@ -28,7 +28,7 @@ struct tsym_waits {
 	struct tsym_loader *loader;
 	struct tsym_sink sink;
 	uint32_t off_cpu, wall;
-	uint32_t unknown_stack, running, causes[TSYM_WAIT_FOREVER]; // locations
+	uint32_t unknown_stack, running, lost, causes[TSYM_WAIT_FOREVER]; // locations
 	struct tsym_sample_chains chains;
 	struct held_stack scratch;
 
@@ -37,6 +37,7 @@ struct tsym_waits {
 	TSYM_VECTOR(struct thread) threads;
 	TSYM_VECTOR(uint64_t) last_switches; // by CPU
 	bool has_whole_machine, has_guessed;
+	uint64_t last_loss;    // when records were last lost that may have been switches
 	uint32_t switch_event; // if two events sample the switches, the one that is followed
 
 	uint64_t paired, unpaired; // of the inputs without switch records
@@ -75,7 +76,8 @@ struct tsym_error *tsym_waits_create(struct tsym_loader *loader, struct tsym_sin
 	for (size_t i = 0; i < TSYM_COUNT_OF(causes); i++)
 		TSYM_TRY(add_label(profile, causes[i], TSYM_LOCATION_WAITING, &waits->causes[i]));
 	TSYM_TRY(add_label(profile, "[running]", 0, &waits->running));
-	return add_label(profile, "[unknown stack]", 0, &waits->unknown_stack);
+	TSYM_TRY(add_label(profile, "[lost]", 0, &waits->lost));
+	return add_label(profile, "[unknown stack]", TSYM_LOCATION_UNSEEN, &waits->unknown_stack);
 }
 
 static void forget_input(struct tsym_waits *waits)
@@ -87,6 +89,7 @@ static void forget_input(struct tsym_waits *waits)
 	tsym_map_deinit(&waits->by_tid);
 	waits->has_whole_machine = waits->has_guessed = false;
 	waits->switch_event = TSYM_NO_ID;
+	waits->last_loss = 0;
 }
 
 void tsym_waits_destroy(struct tsym_waits *waits)
@@ -180,14 +183,24 @@ static uint64_t advance(struct thread *thread, uint64_t time)
 	return length;
 }
 
+// For a time in which the thread may have both run and waited.
+static struct tsym_error *emit_gap(struct tsym_waits *waits, struct thread *thread, uint64_t time)
+{
+	struct stretch gap = { waits->wall, thread->since, .top = waits->lost };
+	gap.length = advance(thread, time);
+	return emit(waits, thread, NULL, gap);
+}
+
 static struct tsym_error *switch_in(struct tsym_waits *waits, struct thread *thread, uint64_t time)
 {
 	if (thread->state == ENDED)
 		return NULL;
-	struct stretch wait = { waits->off_cpu, thread->since,
-				.top = waits->causes[thread->cause] };
-	wait.length = advance(thread, time);
-	if (thread->state != RUNNING) { // else its switch out was lost
+	if (thread->state == RUNNING || thread->since < waits->last_loss) {
+		TSYM_TRY(emit_gap(waits, thread, time));
+	} else {
+		struct stretch wait = { waits->off_cpu, thread->since,
+					.top = waits->causes[thread->cause] };
+		wait.length = advance(thread, time);
 		waits->paired += thread->state == WAITING && !has_switch_records(waits);
 		TSYM_TRY(emit(waits, thread, &thread->stack, wait));
 		wait.event = waits->wall;
@@ -199,15 +212,17 @@ static struct tsym_error *switch_in(struct tsym_waits *waits, struct thread *thr
 }
 
 // A record shows that the thread runs at `time`, whatever the switches so far have said.
-static void see_running(struct tsym_waits *waits, struct thread *thread, uint64_t time)
+static struct tsym_error *see_running(struct tsym_waits *waits, struct thread *thread,
+				      uint64_t time)
 {
-	if (thread->state == WAITING && !thread->is_new) {
-		waits->unpaired += !has_switch_records(waits);
-		advance(thread, time);
-	}
+	bool is_unpaired = thread->state == WAITING && !thread->is_new;
+	waits->unpaired += is_unpaired && !has_switch_records(waits);
+	if (is_unpaired || thread->since < waits->last_loss)
+		TSYM_TRY(emit_gap(waits, thread, time));
 	thread->state = RUNNING;
 	thread->is_new = false;
 	thread->owed += advance(thread, time);
+	return NULL;
 }
 
 static struct tsym_error *emit_owed(struct tsym_waits *waits, struct thread *thread, uint64_t keep)
@@ -223,7 +238,7 @@ static struct tsym_error *end_thread(struct tsym_waits *waits, struct thread *th
 	if (thread->state == WAITING)
 		TSYM_TRY(switch_in(waits, thread, time));
 	if (thread->state == RUNNING)
-		thread->owed += advance(thread, time);
+		TSYM_TRY(see_running(waits, thread, time));
 	thread->state = ENDED;
 	TSYM_VECTOR_DEINIT(&thread->stack.frames);
 	thread->stack.is_known = false;
@@ -235,7 +250,7 @@ static struct tsym_error *switch_out(struct tsym_waits *waits, struct thread *th
 {
 	if (thread->state == ENDED)
 		return NULL;
-	see_running(waits, thread, time);
+	TSYM_TRY(see_running(waits, thread, time));
 	if (cause == TSYM_WAIT_FOREVER)
 		return end_thread(waits, thread, time);
 	thread->state = WAITING;
@@ -261,7 +276,7 @@ static struct tsym_error *follow_running(struct tsym_waits *waits, struct thread
 {
 	TSYM_TRY(guess_switch_in(waits, thread, record));
 	uint64_t slice_start = thread->since;
-	see_running(waits, thread, record->time);
+	TSYM_TRY(see_running(waits, thread, record->time));
 	thread->stack.is_known = false;
 	if (period && thread->owed > period + period / 2)
 		TSYM_TRY(emit_owed(waits, thread, period));
@@ -359,6 +374,8 @@ struct tsym_error *tsym_waits_follow(struct tsym_waits *waits, const struct tsym
 		waits->has_whole_machine |= tsym_span_is(record->naming.name, "kthreadd");
 	if (record->time == TSYM_NO_TIME)
 		return NULL;
+	if (record->type == TSYM_RECORD_LOSS && record->loss.may_hold_switches)
+		waits->last_loss = record->time;
 	if (record->tid > 0)
 		TSYM_TRY_ALLOC(thread = need_thread(waits, record->pid, record->tid));
 	if (record->type == TSYM_RECORD_SAMPLE)

@@ -54,7 +54,7 @@ static void parse_lost(struct tsym_perf_recording *recording, struct tsym_perf_r
 	tsym_cursor_u64(&raw->body); // the event's ID
 	uint64_t lost = tsym_cursor_u64(&raw->body);
 	recording->lost_in_passing = saturating_sum(recording->lost_in_passing, lost);
-	set_loss(record, (struct tsym_loss){ .samples = lost });
+	set_loss(record, (struct tsym_loss){ .samples = lost, .may_hold_switches = true });
 }
 
 // The kernel writes these for samples that the hardware dropped. perf writes them too, with no

@@ -87,6 +87,13 @@ KEEP void *sleeper(void *unused)
 	return unused;
 }
 
+KEEP void behind_buffer(void)
+{
+	char buffer[32768]; // whose pages are never touched
+	usleep(milliseconds * 1000);
+	__asm__ volatile("" : : "r"(buffer) : "memory");
+}
+
 static void in_threads(void *(*body)(void *), int count)
 {
 	pthread_t threads[2];
@@ -114,6 +121,8 @@ int main(int argc, char **argv)
 			in_threads(worker, 2);
 		else if (!strncmp(step, "waits", 5))
 			in_threads(waiter, 1);
+		else if (!strncmp(step, "buffer", 6))
+			behind_buffer();
 		else if (!strcmp(step, "sleeper"))
 			in_threads(sleeper, 1);
 		else if (!strcmp(step, "ready"))
