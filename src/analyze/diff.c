@@ -52,6 +52,13 @@ struct tsym_error *tsym_check_comparable(const struct tsym_event *first, const c
 					 "%s (%s)",
 					 first_name, first->name, unit_text(first), second_name,
 					 second->name, unit_text(second)));
+	bool has_waits = first->role == TSYM_ROLE_WALL || first->role == TSYM_ROLE_OFF_CPU ||
+			 second->role == TSYM_ROLE_WALL || second->role == TSYM_ROLE_OFF_CPU;
+	if (!same_name && has_waits)
+		return tsym_error_advise(
+			TSYM_REMEDY_CHOOSE_LIKE_EVENTS,
+			tsym_error_usage("cannot compare unlike times: %s has %s, and %s has %s",
+					 first_name, first->name, second_name, second->name));
 	if (!same_name)
 		tsym_report(reporter, TSYM_WARNING, "comparing different events: %s and %s",
 			    first->name, second->name);

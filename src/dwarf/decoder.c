@@ -14,16 +14,16 @@ static struct tsym_error *read_scopes(struct tsym_decoder *decoder, struct tsym_
 {
 	const struct tsym_decoder_config *config = &decoder->config;
 	if (tsym_unit_is_skeleton(unit))
-		TSYM_TRY(tsym_trouble_note(
-			&result->trouble,
+		TSYM_TRY(tsym_error_tally_note(
+			&result->errors,
 			tsym_split_unit_open(split, config->split_files, &decoder->open, unit)));
 	unit = split->unit ? split->unit : unit;
 	result->bytes_read += unit->header.end - unit->header.start;
 	struct tsym_error *err = tsym_scopes_read(&decoder->scopes, unit);
 	if (!err && config->detail & TSYM_DETAIL_CALLS)
 		err = tsym_calls_read(&decoder->calls, &decoder->scopes, unit);
-	return tsym_trouble_note_in(&result->trouble, split->unit ? split->path : config->path,
-				    err);
+	return tsym_error_tally_note_in(&result->errors, split->unit ? split->path : config->path,
+					err);
 }
 
 static struct tsym_error *read_lines(struct tsym_decoder *decoder, const struct tsym_unit *unit)
@@ -93,13 +93,14 @@ static struct tsym_error *decode(struct tsym_decoder *decoder, struct tsym_split
 	const struct tsym_decoder_config *config = &decoder->config;
 	const struct tsym_unit_header *header = &config->file->units.items[result->index];
 	struct tsym_unit *unit = NULL;
-	TSYM_TRY(tsym_trouble_note_in(&result->trouble, config->path,
-				      tsym_unit_open(&decoder->open, config->file, header, &unit)));
+	TSYM_TRY(tsym_error_tally_note_in(
+		&result->errors, config->path,
+		tsym_unit_open(&decoder->open, config->file, header, &unit)));
 	if (unit)
 		TSYM_TRY(read_scopes(decoder, unit, split, result));
 	if (unit && (config->detail & TSYM_DETAIL_LINES))
-		TSYM_TRY(tsym_trouble_note_in(&result->trouble, config->path,
-					      read_lines(decoder, unit)));
+		TSYM_TRY(tsym_error_tally_note_in(&result->errors, config->path,
+						  read_lines(decoder, unit)));
 	TSYM_TRY(find_paths(decoder));
 	TSYM_TRY(share_strings(decoder));
 

@@ -18,9 +18,9 @@ struct tsym_decoder_config {
 };
 
 struct tsym_decoded_unit {
-	uint32_t index;		      // in the file's units
-	struct tsym_unit_table table; // the caller frees its bytes
-	struct tsym_trouble trouble;  // if there is any, the table lacks something
+	uint32_t index;			// in the file's units
+	struct tsym_unit_table table;	// the caller frees its bytes
+	struct tsym_error_tally errors; // if there is any, the table lacks something
 	uint64_t bytes_read;
 };
 

@@ -23,19 +23,19 @@ static struct tsym_live_code live_code(const struct tsym_dwarf *dwarf)
 }
 
 static struct tsym_error *load(struct tsym_dwarf *dwarf, unsigned detail,
-			       struct tsym_trouble *trouble)
+			       struct tsym_error_tally *errors)
 {
 	unsigned without_lines = TSYM_ALL_DEBUG_SECTIONS & ~(1u << TSYM_DEBUG_LINE);
 	unsigned wanted = detail & TSYM_DETAIL_LINES ? TSYM_ALL_DEBUG_SECTIONS : without_lines;
-	TSYM_TRY(tsym_dwarf_source_load(&dwarf->main, wanted, dwarf->config.pool, trouble));
+	TSYM_TRY(tsym_dwarf_source_load(&dwarf->main, wanted, dwarf->config.pool, errors));
 	if (dwarf->alt.objfile)
 		TSYM_TRY(tsym_dwarf_source_load(&dwarf->alt, without_lines, dwarf->config.pool,
-						trouble));
+						errors));
 	return NULL;
 }
 
 struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsigned detail,
-				   struct tsym_trouble *trouble, struct tsym_dwarf **ret)
+				   struct tsym_error_tally *errors, struct tsym_dwarf **ret)
 {
 	TSYM_AUTO(tsym_dwarf) dwarf = malloc(sizeof(*dwarf));
 	TSYM_TRY_ALLOC(dwarf);
@@ -48,11 +48,11 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 	dwarf->main.file.alt = config->alt ? &dwarf->alt.file : NULL;
 	tsym_split_files_init(&dwarf->split_files, config->find_split_file, config->context);
 	TSYM_TRY(find_code(dwarf));
-	TSYM_TRY(load(dwarf, detail, trouble));
-	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, trouble));
-	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->alt, trouble));
+	TSYM_TRY(load(dwarf, detail, errors));
+	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, errors));
+	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->alt, errors));
 	TSYM_TRY(tsym_dwarf_index_build(
-		&dwarf->main.file, live_code(dwarf), config->objfile->path, trouble, &dwarf->index,
+		&dwarf->main.file, live_code(dwarf), config->objfile->path, errors, &dwarf->index,
 		config->lists_shared_ranges ? &dwarf->shared_ranges : NULL));
 	tsym_dwarf_source_done_with(&dwarf->main, 0, UINT64_MAX);
 	*ret = TSYM_MOVE(dwarf);
@@ -107,9 +107,9 @@ static size_t worker_count(const struct batch *batch)
 }
 
 struct tsym_error *tsym_dwarf_decode(struct tsym_dwarf *dwarf, struct tsym_decoded_unit *units,
-				     size_t count, unsigned detail, struct tsym_trouble *trouble)
+				     size_t count, unsigned detail, struct tsym_error_tally *errors)
 {
-	TSYM_TRY(load(dwarf, detail, trouble));
+	TSYM_TRY(load(dwarf, detail, errors));
 	struct batch batch = {
 		.dwarf = dwarf,
 		.config = { &dwarf->main.file, dwarf->config.objfile->path, live_code(dwarf),
@@ -150,11 +150,11 @@ static struct tsym_error *find_split_file(struct tsym_dwarf *dwarf,
 }
 
 struct tsym_error *tsym_dwarf_find_split_files(struct tsym_dwarf *dwarf,
-					       struct tsym_trouble *trouble)
+					       struct tsym_error_tally *errors)
 {
-	TSYM_TRY(load(dwarf, 0, trouble));
+	TSYM_TRY(load(dwarf, 0, errors));
 	TSYM_FOR_EACH (header, &dwarf->main.file.units)
-		TSYM_TRY(tsym_trouble_note(trouble, find_split_file(dwarf, header)));
+		TSYM_TRY(tsym_error_tally_note(errors, find_split_file(dwarf, header)));
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 // The DWARF of one binary, with its dwz and split files: which unit holds an address, and the
-// tables of the units that are asked for. Damage is collected as trouble, and is never an error.
+// tables of the units that are asked for. Damage is collected in a tally, and never ends the
+// reading.
 #pragma once
 
 #include "dwarf/decoder.h"
@@ -27,16 +28,16 @@ struct tsym_dwarf {
 
 // Builds the index. The sections that `detail` needs are inflated along with the rest.
 TSYM_CHECK struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config,
-					      unsigned detail, struct tsym_trouble *trouble,
+					      unsigned detail, struct tsym_error_tally *errors,
 					      struct tsym_dwarf **ret);
 void tsym_dwarf_destroy(struct tsym_dwarf *dwarf);
 TSYM_DEFINE_AUTO(tsym_dwarf);
 
 // Fills in the units, side by side. Even after a failure, their contents are the caller's to free.
-// `trouble` gets what concerns more than one unit.
+// `errors` gets what concerns more than one unit.
 TSYM_CHECK struct tsym_error *tsym_dwarf_decode(struct tsym_dwarf *dwarf,
 						struct tsym_decoded_unit *units, size_t count,
-						unsigned detail, struct tsym_trouble *trouble);
+						unsigned detail, struct tsym_error_tally *errors);
 
 // Gives back the memory behind the sections. The next decoding inflates them again.
 void tsym_dwarf_unload(struct tsym_dwarf *dwarf);
@@ -46,7 +47,7 @@ void tsym_dwarf_release_mapped(const struct tsym_dwarf *dwarf);
 
 // Asks for the split file of every unit that has one.
 TSYM_CHECK struct tsym_error *tsym_dwarf_find_split_files(struct tsym_dwarf *dwarf,
-							  struct tsym_trouble *trouble);
+							  struct tsym_error_tally *errors);
 
 // How many bytes decoding the unit reads: for a split unit, a guess.
 uint64_t tsym_dwarf_unit_size(const struct tsym_dwarf *dwarf, uint32_t index);

@@ -70,7 +70,7 @@ static struct tsym_error *list_shared(struct tsym_range_list *all, struct tsym_r
 
 struct tsym_error *tsym_dwarf_index_build(const struct tsym_dwarf_file *file,
 					  struct tsym_live_code code, const char *path,
-					  struct tsym_trouble *trouble,
+					  struct tsym_error_tally *errors,
 					  struct tsym_range_store *index,
 					  struct tsym_range_list *shared)
 {
@@ -82,10 +82,11 @@ struct tsym_error *tsym_dwarf_index_build(const struct tsym_dwarf_file *file,
 
 	struct tsym_cursor aranges = tsym_dwarf_cursor(file, TSYM_DEBUG_ARANGES, 0);
 	while (tsym_cursor_left(&aranges))
-		TSYM_TRY(tsym_trouble_note_in(trouble, path, read_aranges_set(&indexer, &aranges)));
+		TSYM_TRY(tsym_error_tally_note_in(errors, path,
+						  read_aranges_set(&indexer, &aranges)));
 	for (uint32_t i = 0; i < file->units.count; i++) {
 		if (!indexer.listed[i])
-			TSYM_TRY(tsym_trouble_note_in(trouble, path, read_root(&indexer, i)));
+			TSYM_TRY(tsym_error_tally_note_in(errors, path, read_root(&indexer, i)));
 	}
 	if (shared)
 		TSYM_TRY(list_shared(&indexer.ranges.intervals, shared));

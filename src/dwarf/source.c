@@ -8,7 +8,7 @@
 struct loading {
 	struct tsym_dwarf_source *source;
 	const struct tsym_section *sections[TSYM_DEBUG_SECTION_COUNT]; // NULL if not wanted
-	struct tsym_trouble troubles[TSYM_DEBUG_SECTION_COUNT];
+	struct tsym_error_tally tallies[TSYM_DEBUG_SECTION_COUNT];
 };
 
 static struct tsym_error *load_section(void *context, size_t which)
@@ -17,13 +17,13 @@ static struct tsym_error *load_section(void *context, size_t which)
 	struct tsym_dwarf_source *source = loading->source;
 	if (!loading->sections[which])
 		return NULL;
-	return tsym_trouble_note(&loading->troubles[which],
-				 tsym_section_unpack(source->objfile, loading->sections[which],
-						     &source->contents[which]));
+	return tsym_error_tally_note(&loading->tallies[which],
+				     tsym_section_unpack(source->objfile, loading->sections[which],
+							 &source->contents[which]));
 }
 
 struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsigned wanted,
-					  struct tsym_pool *pool, struct tsym_trouble *trouble)
+					  struct tsym_pool *pool, struct tsym_error_tally *errors)
 {
 	wanted &= ~source->loaded;
 	if (!wanted)
@@ -42,7 +42,7 @@ struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsi
 					       TSYM_DEBUG_SECTION_COUNT, load_section, &loading);
 
 	for (size_t i = 0; i < TSYM_DEBUG_SECTION_COUNT; i++) {
-		tsym_error_destroy(tsym_trouble_note(trouble, loading.troubles[i].first));
+		tsym_error_destroy(tsym_error_tally_note(errors, loading.tallies[i].first));
 		source->file.sections[i] = source->contents[i].bytes;
 		if (loading.sections[i] && source->contents[i].is_copy)
 			source->inflated_bytes += source->contents[i].bytes.size;
@@ -55,13 +55,13 @@ struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsi
 }
 
 struct tsym_error *tsym_dwarf_source_list_units(struct tsym_dwarf_source *source,
-						struct tsym_trouble *trouble)
+						struct tsym_error_tally *errors)
 {
 	struct tsym_dwarf_file *file = &source->file;
 	uint64_t released = 0;
 	for (uint64_t offset = 0; offset < file->sections[TSYM_DEBUG_INFO].size;) {
-		TSYM_TRY(tsym_trouble_note_in(trouble, source->objfile->path,
-					      tsym_dwarf_file_add_unit(file, &offset)));
+		TSYM_TRY(tsym_error_tally_note_in(errors, source->objfile->path,
+						  tsym_dwarf_file_add_unit(file, &offset)));
 		if (offset - released > RELEASE_STEP) {
 			tsym_dwarf_source_done_with(source, released, offset);
 			released = offset;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/pool.h"
+#include "dwarf/error_tally.h"
 #include "dwarf/file.h"
-#include "dwarf/trouble.h"
 #include "objfile/objfile.h"
 
 #define TSYM_ALL_DEBUG_SECTIONS ((1u << TSYM_DEBUG_SECTION_COUNT) - 1)
@@ -28,9 +28,9 @@ static inline void tsym_dwarf_source_init(struct tsym_dwarf_source *source,
 // that is damaged stays empty.
 TSYM_CHECK struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source,
 						     unsigned wanted, struct tsym_pool *pool,
-						     struct tsym_trouble *trouble);
+						     struct tsym_error_tally *errors);
 TSYM_CHECK struct tsym_error *tsym_dwarf_source_list_units(struct tsym_dwarf_source *source,
-							   struct tsym_trouble *trouble);
+							   struct tsym_error_tally *errors);
 // Lets go of the mapped pages behind a part of a large .debug_info. It stays readable.
 void tsym_dwarf_source_done_with(const struct tsym_dwarf_source *source, uint64_t start,
 				 uint64_t end);

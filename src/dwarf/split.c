@@ -19,9 +19,9 @@ static uint64_t id_of(const struct tsym_unit *unit)
 static struct tsym_error *load(struct tsym_dwarf_source *source, const struct tsym_objfile *file)
 {
 	tsym_dwarf_source_init(source, file, true);
-	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
-	TSYM_TRY(tsym_dwarf_source_load(source, TSYM_ALL_DEBUG_SECTIONS, NULL, &trouble));
-	return TSYM_MOVE(trouble.first);
+	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
+	TSYM_TRY(tsym_dwarf_source_load(source, TSYM_ALL_DEBUG_SECTIONS, NULL, &errors));
+	return TSYM_MOVE(errors.first);
 }
 
 static struct tsym_error *seek_package(struct tsym_split_files *files)
@@ -30,8 +30,8 @@ static struct tsym_error *seek_package(struct tsym_split_files *files)
 	TSYM_TRY(files->find(files->context, NULL, &file));
 	files->sought_package = true;
 	// The units that a damaged section leaves unreadable each say so themselves.
-	TSYM_SCOPED(tsym_trouble) ignored = { 0 };
-	return file ? tsym_trouble_note(&ignored, load(&files->package, file)) : NULL;
+	TSYM_SCOPED(tsym_error_tally) ignored = { 0 };
+	return file ? tsym_error_tally_note(&ignored, load(&files->package, file)) : NULL;
 }
 
 struct package_index {

@@ -78,10 +78,10 @@ static struct tsym_error *find_checksum(struct attempt *attempt, const uint8_t *
 		return NULL;
 	if (reader->described != attempt->described) {
 		tsym_source_reader_deinit(reader);
-		TSYM_SCOPED(tsym_trouble) trouble = { 0 }; // naming has warned of it
+		TSYM_SCOPED(tsym_error_tally) errors = { 0 }; // naming has warned of it
 		struct tsym_dwarf_config config = { attempt->described,
 						    .pool = tsym_config_of(request->module)->pool };
-		TSYM_TRY(tsym_dwarf_open(&config, TSYM_DETAIL_LINES, &trouble, &reader->dwarf));
+		TSYM_TRY(tsym_dwarf_open(&config, TSYM_DETAIL_LINES, &errors, &reader->dwarf));
 		reader->described = attempt->described;
 	}
 	uint64_t address;

@@ -53,7 +53,7 @@ def test_each_command_is_listed_and_has_help_with_examples(command):
     (["fold", "--sysroot"], "--sysroot needs a value"),
     (["fold", "--lines=yes"], "--lines takes no value"),
     (["fold", "--jobs", "0"], "--jobs takes a whole number from 1"),
-    (["fold", "--weight", "heavy"], "--weight takes period or samples"),
+    (["fold", "--weight", "heavy"], "--weight takes period, samples or field:NAME"),
     (["fold", "--pid", "1,x"], "--pid takes process IDs"),
     (["fold", "--time", "5"], "--time takes FROM,TO"),
     (["fold", "--focus", "a("], "--focus 'a(': at offset 2"),

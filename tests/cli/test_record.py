@@ -152,7 +152,9 @@ def test_input_output_arguments_and_status_pass_through(user):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_reaches_the_command_and_leaves_a_whole_file(me, number):
-    recorder = me.start(me.program, "record", me.build(), "spin=100", "ready", "spin=60000")
+    # A job in the background, as the tests may be, has SIGINT ignored.
+    recorder = me.start(me.program, "record", me.build(), "spin=100", "ready", "spin=60000",
+                        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     recorder.send_signal(number)
     assert recorder.wait(60) == -number
     assert share(me.samples("--strict"), "main", "hot") > 0.8

@@ -87,6 +87,13 @@ def test_time_with_lost_switches_goes_to_no_stack(tmp_path):
     assert health["time"]["no_stack_percent"] == 100 and health["verdict"] != "good"
 
 
+def test_wall_time_is_not_compared_with_cpu_time(me):
+    me.record("--wall", me.build(), "spin=20")
+    me.record("./work", "spin=20")
+    assert "unlike times" in run("diff", cwd=me.folder, status=2).stderr
+    run("diff", "--event", "cpu-clock", cwd=me.folder)
+
+
 def test_timelines_draw_a_wait_at_its_length(me):
     done = me.record("--wall", me.build(), "waits=100")
     events = json.loads(run("export", "--to", "trace-event", "--thread", "other", me.data).stdout)

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <event-parse.h>
-#include <pthread.h>
 
 #include "base/library.h"
 
@@ -129,14 +128,11 @@ struct tsym_error *tsym_tracepoint_parse(struct tsym_span format, tsym_field_vis
 	TSYM_TRY(put_fields(&text, format));
 	TSYM_TRY(parser_init(&parser));
 
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // its lexer's state is global
 	struct tep_event *event = NULL;
-	pthread_mutex_lock(&lock);
 	errno = 0;
 	bool is_parsed = parser.tep_parse_format(parser.handle, &event, text.data, text.size,
 						 "tracepoint") == 0 &&
 			 event;
-	pthread_mutex_unlock(&lock);
 	if (!is_parsed)
 		return tsym_error_unless_no_memory(
 			tsym_error_input("libtraceevent cannot read its format"));

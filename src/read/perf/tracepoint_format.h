@@ -13,6 +13,7 @@ struct tsym_tracepoint_field {
 // The name is borrowed.
 typedef struct tsym_error *tsym_field_visitor(void *context, struct tsym_tracepoint_field field);
 
-// Visits the fields but for those that all tracepoints have.
+// Visits the fields but for those that all tracepoints have. libtraceevent's lexer is global, so
+// only one thread of a process may call this: the public library never asks for fields.
 TSYM_CHECK struct tsym_error *tsym_tracepoint_parse(struct tsym_span format,
 						    tsym_field_visitor *visit, void *context);

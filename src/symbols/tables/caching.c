@@ -76,7 +76,7 @@ struct tsym_error *tsym_tables_write_entry(struct tsym_tables *tables)
 	TSYM_TRY_ALLOC(units);
 	for (size_t i = 0; i < view.unit_count; i++) {
 		struct tsym_unit_state state = tables->unit_states.items[i];
-		if (!state.had_trouble)
+		if (!state.had_errors)
 			units[i] = view.units[i];
 		summary.all_units += state.has_code;
 		summary.stored_units += units[i].bytes.size != 0;

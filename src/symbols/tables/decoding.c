@@ -4,25 +4,26 @@
 // A pipe may ask for one damaged unit after another.
 #define MOST_REPORTS 5
 
-static void report(struct tsym_tables *tables, const struct tsym_trouble *trouble)
+static void report(struct tsym_tables *tables, const struct tsym_error_tally *errors)
 {
-	if (trouble->count == 0 || tables->reports++ >= MOST_REPORTS)
+	if (errors->count == 0 || tables->reports++ >= MOST_REPORTS)
 		return;
-	bool is_missing = trouble->first->code == TSYM_ERROR_MISSING;
+	bool is_missing = errors->first->code == TSYM_ERROR_MISSING;
 	TSYM_SCOPED(tsym_buffer) more = { 0 };
-	if (trouble->count > 1)
-		tsym_put_format(&more, " (and %zu more like it)", trouble->count - 1);
+	if (errors->count > 1)
+		tsym_put_format(&more, " (and %zu more like it)", errors->count - 1);
 	tsym_report(tables->config.reporter, is_missing ? TSYM_WARNING : TSYM_DAMAGE,
 		    "%s%.*s; some names, lines or inlined calls are left out%s",
-		    trouble->first->message, TSYM_SPAN_ARGS(tsym_buffer_span(&more)),
+		    errors->first->message, TSYM_SPAN_ARGS(tsym_buffer_span(&more)),
 		    tables->reports == MOST_REPORTS ? " (no more is said of this file)" : "");
 }
 
 // A run that answered from the cache would not repeat the warning.
-static void report_and_stop_caching(struct tsym_tables *tables, const struct tsym_trouble *trouble)
+static void report_and_stop_caching(struct tsym_tables *tables,
+				    const struct tsym_error_tally *errors)
 {
-	report(tables, trouble);
-	tables->may_cache &= trouble->count == 0;
+	report(tables, errors);
+	tables->may_cache &= errors->count == 0;
 }
 
 static struct tsym_error *find_file(struct tsym_tables *tables, struct tsym_file_key key,
@@ -53,21 +54,22 @@ static struct tsym_error *find_split_file(void *context, const char *path,
 }
 
 static struct tsym_error *note_cut_short(const struct tsym_objfile *file,
-					 struct tsym_trouble *trouble)
+					 struct tsym_error_tally *errors)
 {
 	if (!file || !file->cut_short)
 		return NULL;
-	return tsym_trouble_note(trouble,
-				 tsym_error_input("%s: the file is cut short", file->path));
+	return tsym_error_tally_note(errors,
+				     tsym_error_input("%s: the file is cut short", file->path));
 }
 
-static struct tsym_error *load_functions(struct tsym_tables *tables, struct tsym_trouble *trouble)
+static struct tsym_error *load_functions(struct tsym_tables *tables,
+					 struct tsym_error_tally *errors)
 {
 	const struct tsym_tables_config *config = &tables->config;
-	TSYM_TRY(note_cut_short(config->binary, trouble));
-	TSYM_TRY(note_cut_short(config->debug, trouble));
+	TSYM_TRY(note_cut_short(config->binary, errors));
+	TSYM_TRY(note_cut_short(config->debug, errors));
 	return tsym_symbol_table_build(&tables->functions, TSYM_CODE_SYMBOLS, config->binary,
-				       config->debug, trouble);
+				       config->debug, errors);
 }
 
 static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
@@ -80,11 +82,11 @@ static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
 	return err;
 }
 
-static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_trouble *trouble)
+static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_error_tally *errors)
 {
 	if (tables->dwarf_file->alt_link && !tables->alt)
-		TSYM_TRY(tsym_trouble_note(trouble, missing_alt_error(tables->dwarf_file)));
-	TSYM_TRY(note_cut_short(tables->alt, trouble));
+		TSYM_TRY(tsym_error_tally_note(errors, missing_alt_error(tables->dwarf_file)));
+	TSYM_TRY(note_cut_short(tables->alt, errors));
 
 	struct tsym_dwarf_config config = { tables->dwarf_file,
 					    tables->alt,
@@ -94,7 +96,7 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_tro
 					    &tables->strings,
 					    tables->linker == TSYM_LINKER_KEEPS_RANGES };
 	TSYM_AUTO(tsym_dwarf) dwarf = NULL;
-	TSYM_TRY(tsym_dwarf_open(&config, tables->detail, trouble, &dwarf));
+	TSYM_TRY(tsym_dwarf_open(&config, tables->detail, errors, &dwarf));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&tables->units, dwarf->main.file.units.count) &&
 		       TSYM_VECTOR_RESIZE(&tables->unit_states, dwarf->main.file.units.count));
 	TSYM_FOR_EACH (unit, &dwarf->index.values) {
@@ -107,14 +109,14 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_tro
 
 struct loading {
 	struct tsym_tables *tables;
-	struct tsym_error *(*steps[2])(struct tsym_tables *tables, struct tsym_trouble *trouble);
-	struct tsym_trouble troubles[2];
+	struct tsym_error *(*steps[2])(struct tsym_tables *tables, struct tsym_error_tally *errors);
+	struct tsym_error_tally tallies[2];
 };
 
 static struct tsym_error *run_step(void *context, size_t index)
 {
 	struct loading *loading = context;
-	return loading->steps[index](loading->tables, &loading->troubles[index]);
+	return loading->steps[index](loading->tables, &loading->tallies[index]);
 }
 
 static uint64_t inflated_bytes(const struct tsym_dwarf *dwarf)
@@ -141,8 +143,8 @@ struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf)
 	uint64_t before = loaded_bytes(tables);
 	struct tsym_error *err = tsym_pool_for(tables->config.pool, count, run_step, &loading);
 	for (size_t i = 0; i < count; i++) {
-		report_and_stop_caching(tables, &loading.troubles[i]);
-		tsym_trouble_deinit(&loading.troubles[i]);
+		report_and_stop_caching(tables, &loading.tallies[i]);
+		tsym_error_tally_deinit(&loading.tallies[i]);
 	}
 	if (!err && tables->dwarf)
 		tsym_tables_mark_shared_ranges(tables);
@@ -160,32 +162,32 @@ static void keep_unit(struct tsym_tables *tables, struct tsym_decoded_unit *unit
 	tables->units.items[unit->index] = unit->table;
 	unit->table.bytes.data = NULL;
 	state->owns_bytes = true;
-	state->had_trouble = unit->trouble.count != 0;
-	tables->has_unsaved_tables |= !state->had_trouble;
+	state->had_errors = unit->errors.count != 0;
+	tables->has_unsaved_tables |= !state->had_errors;
 }
 
 // Takes the results in the order of the units, so that the first warning is always the same one.
 static void take_results(struct tsym_tables *tables, struct tsym_decoded_unit *units, size_t count,
-			 enum tsym_on_trouble on_trouble)
+			 enum tsym_on_errors on_errors)
 {
-	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
+	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
 	for (struct tsym_decoded_unit *unit = units; unit < units + count; unit++) {
-		bool was_reported = tables->unit_states.items[unit->index].had_trouble;
+		bool was_reported = tables->unit_states.items[unit->index].had_errors;
 		tables->work += unit->bytes_read * TSYM_DECODING_WORK;
 		if (unit->table.bytes.size &&
-		    (!unit->trouble.count || on_trouble == TSYM_WARN_AND_KEEP))
+		    (!unit->errors.count || on_errors == TSYM_WARN_AND_KEEP))
 			keep_unit(tables, unit);
-		if (!was_reported && on_trouble == TSYM_WARN_AND_KEEP)
+		if (!was_reported && on_errors == TSYM_WARN_AND_KEEP)
 			tsym_error_destroy(
-				tsym_trouble_note(&trouble, TSYM_MOVE(unit->trouble.first)));
-		tsym_trouble_deinit(&unit->trouble);
+				tsym_error_tally_note(&errors, TSYM_MOVE(unit->errors.first)));
+		tsym_error_tally_deinit(&unit->errors);
 		free((void *)unit->table.bytes.data);
 	}
-	report(tables, &trouble);
+	report(tables, &errors);
 }
 
 struct tsym_error *tsym_tables_decode(struct tsym_tables *tables, const struct tsym_unit_list *list,
-				      enum tsym_on_trouble on_trouble)
+				      enum tsym_on_errors on_errors)
 {
 	if (list->count == 0)
 		return NULL;
@@ -195,12 +197,12 @@ struct tsym_error *tsym_tables_decode(struct tsym_tables *tables, const struct t
 		units[i].index = list->items[i];
 
 	uint64_t before = inflated_bytes(tables->dwarf);
-	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
+	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
 	struct tsym_error *err =
-		tsym_dwarf_decode(tables->dwarf, units, list->count, tables->detail, &trouble);
+		tsym_dwarf_decode(tables->dwarf, units, list->count, tables->detail, &errors);
 	tables->work += inflated_bytes(tables->dwarf) - before;
-	report_and_stop_caching(tables, &trouble);
-	take_results(tables, units, list->count, on_trouble);
+	report_and_stop_caching(tables, &errors);
+	take_results(tables, units, list->count, on_errors);
 	return err;
 }
 
@@ -231,9 +233,9 @@ struct tsym_tables_view tsym_tables_decoded_view(const struct tsym_tables *table
 
 struct tsym_error *tsym_tables_find_split_files(struct tsym_tables *tables)
 {
-	TSYM_SCOPED(tsym_trouble) trouble = { 0 };
-	TSYM_TRY(tsym_dwarf_find_split_files(tables->dwarf, &trouble));
-	report(tables, &trouble);
+	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
+	TSYM_TRY(tsym_dwarf_find_split_files(tables->dwarf, &errors));
+	report(tables, &errors);
 	tsym_dwarf_unload(tables->dwarf);
 	return NULL;
 }

@@ -7,9 +7,9 @@
 #include "symbols/tables/tables.h"
 
 struct tsym_unit_state {
-	bool has_code;	  // some address leads to it
-	bool owns_bytes;  // else they are the cache entry's
-	bool had_trouble; // a later run must warn of it too, so it is not cached
+	bool has_code;	 // some address leads to it
+	bool owns_bytes; // else they are the cache entry's
+	bool had_errors; // a later run must warn of it too, so it is not cached
 };
 
 struct tsym_tables {
@@ -64,10 +64,10 @@ TSYM_CHECK struct tsym_error *tsym_tables_find_alt(struct tsym_tables *tables);
 // Builds the function symbols and, `with_dwarf`, the index of units, unless they are built.
 TSYM_CHECK struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf);
 
-enum tsym_on_trouble { TSYM_WARN_AND_KEEP, TSYM_DROP_QUIETLY };
+enum tsym_on_errors { TSYM_WARN_AND_KEEP, TSYM_DROP_QUIETLY };
 TSYM_CHECK struct tsym_error *tsym_tables_decode(struct tsym_tables *tables,
 						 const struct tsym_unit_list *list,
-						 enum tsym_on_trouble on_trouble);
+						 enum tsym_on_errors on_errors);
 // Lists the units with code whose tables lack some of the detail that has been asked for.
 TSYM_CHECK struct tsym_error *tsym_tables_list_remaining(const struct tsym_tables *tables,
 							 struct tsym_unit_list *list);

@@ -116,21 +116,21 @@ static struct tsym_error *read_mini_debug_info(struct builder *builder,
 static struct tsym_error *read_all_tables(struct builder *builder,
 					  const struct tsym_objfile *binary,
 					  const struct tsym_objfile *debug,
-					  struct tsym_trouble *trouble)
+					  struct tsym_error_tally *errors)
 {
 	if (debug)
-		TSYM_TRY(
-			tsym_trouble_note(trouble, read_symbols(builder, debug, TSYM_ALL_SYMBOLS)));
+		TSYM_TRY(tsym_error_tally_note(errors,
+					       read_symbols(builder, debug, TSYM_ALL_SYMBOLS)));
 	if (!binary)
-		return debug ? tsym_trouble_note(trouble,
-						 read_symbols(builder, debug, TSYM_DYNAMIC_SYMBOLS))
+		return debug ? tsym_error_tally_note(
+				       errors, read_symbols(builder, debug, TSYM_DYNAMIC_SYMBOLS))
 			     : NULL;
 	if (builder->candidates.count == 0)
-		TSYM_TRY(tsym_trouble_note(trouble,
-					   read_symbols(builder, binary, TSYM_ALL_SYMBOLS)));
+		TSYM_TRY(tsym_error_tally_note(errors,
+					       read_symbols(builder, binary, TSYM_ALL_SYMBOLS)));
 	if (builder->candidates.count == 0)
-		TSYM_TRY(tsym_trouble_note(trouble, read_mini_debug_info(builder, binary)));
-	return tsym_trouble_note(trouble, read_symbols(builder, binary, TSYM_DYNAMIC_SYMBOLS));
+		TSYM_TRY(tsym_error_tally_note(errors, read_mini_debug_info(builder, binary)));
+	return tsym_error_tally_note(errors, read_symbols(builder, binary, TSYM_DYNAMIC_SYMBOLS));
 }
 
 // "memcpy@@GLIBC_2.14" is the default version of memcpy, and one "@" marks an old version.
@@ -289,11 +289,11 @@ struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *table,
 					   enum tsym_symbol_kind kind,
 					   const struct tsym_objfile *binary,
 					   const struct tsym_objfile *debug,
-					   struct tsym_trouble *trouble)
+					   struct tsym_error_tally *errors)
 {
 	tsym_symbol_table_deinit(table);
 	TSYM_SCOPED(builder) builder = { table, kind };
-	TSYM_TRY(read_all_tables(&builder, binary, debug, trouble));
+	TSYM_TRY(read_all_tables(&builder, binary, debug, errors));
 	// Only DWARF tells gcc's wrappers from those in the source.
 	if (kind == TSYM_CODE_SYMBOLS && binary &&
 	    (tsym_objfile_has_dwarf(binary) || (debug && tsym_objfile_has_dwarf(debug))))

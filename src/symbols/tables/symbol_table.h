@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "dwarf/error_tally.h"
 #include "dwarf/range_map.h"
-#include "dwarf/trouble.h"
 #include "objfile/symbols.h"
 
 enum tsym_symbol_sharing {
@@ -45,5 +45,5 @@ TSYM_CHECK struct tsym_error *tsym_symbol_table_build(struct tsym_symbol_table *
 						      enum tsym_symbol_kind kind,
 						      const struct tsym_objfile *binary,
 						      const struct tsym_objfile *debug,
-						      struct tsym_trouble *trouble);
+						      struct tsym_error_tally *errors);
 void tsym_symbol_table_deinit(struct tsym_symbol_table *table);

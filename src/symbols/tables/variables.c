@@ -28,7 +28,7 @@ struct tsym_error *tsym_tables_name_variables(struct tsym_tables *tables, struct
 	if (!variables->is_built) {
 		if (!any_miss_in_data(config->debug ? config->debug : config->binary, names))
 			return NULL;
-		TSYM_SCOPED(tsym_trouble) told_of_with_the_code = { 0 };
+		TSYM_SCOPED(tsym_error_tally) told_of_with_the_code = { 0 };
 		TSYM_TRY(tsym_symbol_table_build(variables, TSYM_DATA_SYMBOLS, config->binary,
 						 config->debug, &told_of_with_the_code));
 	}
