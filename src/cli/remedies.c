@@ -6,6 +6,7 @@
 #define STACK_COPIES                                                                               \
 	"record with tracesym record, or perf record --call-graph dwarf (if perf is refused, add " \
 	"--user-callchains)"
+#define LARGER_BUFFERS "a higher ulimit -l for tracesym record; perf record -m 8M"
 
 // scripts/check-layers sees to it that no remedy is left out.
 static const char *const wordings[] = {
@@ -92,17 +93,16 @@ static const char *const wordings[] = {
 		"dwarf,65528; beyond that, build with -fno-omit-frame-pointer",
 	[TSYM_REMEDY_RECORD_COPIES_OR_REBUILD] =
 		STACK_COPIES ", or build with -fno-omit-frame-pointer",
-	[TSYM_REMEDY_KEEP_FRAME_POINTERS] =
-		"build with -fno-omit-frame-pointer, and record with perf record -g",
+	[TSYM_REMEDY_KEEP_FRAME_POINTERS] = "build with -fno-omit-frame-pointer, and record with "
+					    "tracesym record or perf record -g",
 	[TSYM_REMEDY_RECORD_GO_CHAINS] =
 		"record with tracesym record or perf record -g, which follow Go's frame pointers",
-	[TSYM_REMEDY_RECORD_LARGER_BUFFERS] = "record with larger buffers: perf record -m 8M, or "
-					      "tracesym record with a higher ulimit -l",
+	[TSYM_REMEDY_RECORD_LARGER_BUFFERS] = "record with larger buffers (" LARGER_BUFFERS ")",
 	[TSYM_REMEDY_RECORD_WITHOUT_LOSS] =
-		"record with larger buffers (perf record -m 8M; lttng enable-channel "
-		"--subbuf-size 8M) or less often (perf record -F 499)",
-	[TSYM_REMEDY_RECORD_LESS_OFTEN] = "record less often (perf record -F 499), or raise "
-					  "kernel.perf_event_max_sample_rate",
+		"record with larger buffers (" LARGER_BUFFERS "; lttng enable-channel "
+		"--subbuf-size 8M) or less often (-F 499)",
+	[TSYM_REMEDY_RECORD_LESS_OFTEN] =
+		"record less often (-F 499), or raise kernel.perf_event_max_sample_rate",
 	[TSYM_REMEDY_RECORD_CPUS] = "record with `perf record --sample-cpu`",
 	[TSYM_REMEDY_RECORD_IN_GUEST] = "record inside the guest",
 	[TSYM_REMEDY_EXAMINE_RECORDING] =
