@@ -10,70 +10,92 @@
 struct measurement {
 	const struct tsym_profile *profile;
 	struct tsym_health *health;
-	struct tsym_map loss_by_cause;
+	TSYM_VECTOR(uint32_t) loss_of;			// by location: an index plus one, or 0
 	TSYM_VECTOR(const struct tsym_row *) last_rows; // the last that each loss has counted
 };
 
 static void measurement_deinit(struct measurement *measurement)
 {
-	tsym_map_deinit(&measurement->loss_by_cause);
+	TSYM_VECTOR_DEINIT(&measurement->loss_of);
 	TSYM_VECTOR_DEINIT(&measurement->last_rows);
 }
 
-static struct tsym_error *count_miss(struct measurement *measurement, const struct tsym_row *row,
-				     const struct tsym_location *location, bool is_leaf)
+// Some of them may be in no row.
+static struct tsym_error *list_losses(struct measurement *measurement)
 {
-	struct tsym_health *health = measurement->health;
-	uint64_t cause = (uint64_t)location->module << 8 | location->miss;
-	uint32_t index = tsym_map_get(&measurement->loss_by_cause, cause);
-	if (index == TSYM_NO_ID) {
-		index = (uint32_t)health->losses.count;
-		struct tsym_name_loss first = { .module = location->module,
-						.miss = location->miss };
-		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&health->losses, first) &&
-			       TSYM_VECTOR_PUSH(&measurement->last_rows, NULL) &&
-			       tsym_map_put(&measurement->loss_by_cause, cause, index));
+	const struct tsym_profile *profile = measurement->profile;
+	__auto_type losses = &measurement->health->losses;
+	TSYM_SCOPED(tsym_map) by_cause = { 0 };
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&measurement->loss_of, profile->locations.count));
+	for (size_t id = 0; id < profile->locations.count; id++) {
+		const struct tsym_location *location = &profile->locations.items[id];
+		if (location->miss == TSYM_MISS_NONE)
+			continue;
+		uint64_t cause = (uint64_t)location->module << 8 | location->miss;
+		uint32_t index = tsym_map_get(&by_cause, cause);
+		if (index == TSYM_NO_ID) {
+			index = (uint32_t)losses->count;
+			struct tsym_name_loss loss = { .module = location->module,
+						       .miss = location->miss };
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(losses, loss) &&
+				       tsym_map_put(&by_cause, cause, index));
+		}
+		measurement->loss_of.items[id] = index + 1;
 	}
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&measurement->last_rows, losses->count));
+	return NULL;
+}
 
-	struct tsym_name_loss *loss = &health->losses.items[index];
+static void drop_unused_losses(struct measurement *measurement)
+{
+	__auto_type losses = &measurement->health->losses;
+	losses->count = 0;
+	for (size_t i = 0; i < measurement->last_rows.count; i++) {
+		if (measurement->last_rows.items[i])
+			losses->items[losses->count++] = losses->items[i];
+	}
+}
+
+static void count_miss(struct measurement *measurement, const struct tsym_row *row, uint32_t index,
+		       bool is_leaf)
+{
+	struct tsym_name_loss *loss = &measurement->health->losses.items[index];
 	loss->frames += row->count;
 	loss->leaves += is_leaf ? row->count : 0;
 	if (measurement->last_rows.items[index] == row)
-		return NULL;
+		return;
 	measurement->last_rows.items[index] = row;
 	loss->samples += row->count;
 	loss->weight += tsym_share(row->weight,
 				   measurement->profile->events.items[row->key.event].total_weight);
-	return NULL;
 }
 
-static struct tsym_error *count_row(struct measurement *measurement, const struct tsym_row *row)
+static void count_row(struct measurement *measurement, const struct tsym_row *row,
+		      struct tsym_stack stack)
 {
-	const struct tsym_profile *profile = measurement->profile;
 	struct tsym_health *health = measurement->health;
-	struct tsym_stack stack = tsym_profile_stack(profile, row->key.stack);
+	const uint32_t *loss_of = measurement->loss_of.items;
+	size_t unnamed = 0;
 	bool is_stray = false;
 	for (size_t i = 0; i < stack.count; i++) {
-		const struct tsym_location *location =
-			&profile->locations.items[stack.locations[i]];
-		if (location->miss == TSYM_MISS_NONE) {
-			health->named_frames += row->count;
-			health->named_leaves += i == 0 ? row->count : 0;
+		uint32_t loss = loss_of[stack.locations[i]];
+		if (TSYM_LIKELY(!loss))
 			continue;
-		}
-		is_stray |= i > 0 && location->miss == TSYM_MISS_NO_MAPPING;
-		TSYM_TRY(count_miss(measurement, row, location, i == 0));
+		unnamed++;
+		is_stray |= i > 0 && health->losses.items[loss - 1].miss == TSYM_MISS_NO_MAPPING;
+		count_miss(measurement, row, loss - 1, i == 0);
 	}
 
 	health->samples += row->count;
 	health->frames += row->count * stack.count;
-	health->named_leaves += stack.count == 0 ? row->count : 0; // no frame lacks a name
+	health->named_frames += row->count * (stack.count - unnamed);
+	// With no frames, none lacks a name.
+	health->named_leaves += stack.count && loss_of[stack.locations[0]] ? 0 : row->count;
 	health->stray_chains += is_stray ? row->count : 0;
 	if (row->key.truncation != TSYM_TRUNCATION_NONE) {
 		health->truncated += row->count;
 		health->truncated_by[row->key.truncation] += row->count;
 	}
-	return NULL;
 }
 
 static void count_time(struct tsym_health *health, const struct tsym_profile *profile,
@@ -109,10 +131,13 @@ struct tsym_error *tsym_health_measure(const struct tsym_profile *profile, struc
 		   .lost = profile->loss.samples,
 		   .throttles = profile->loss.throttles };
 	TSYM_SCOPED(measurement) measurement = { .profile = profile, .health = &health };
-	TSYM_FOR_EACH (row, &profile->rows) {
-		TSYM_TRY(count_row(&measurement, row));
-		count_time(&health, profile, row);
+	TSYM_TRY(list_losses(&measurement));
+	for (size_t i = 0; i < profile->rows.count; i++) {
+		count_row(&measurement, &profile->rows.items[i],
+			  tsym_profile_stack_in_turn(profile, i));
+		count_time(&health, profile, &profile->rows.items[i]);
 	}
+	drop_unused_losses(&measurement);
 	TSYM_VECTOR_SORT(&health.losses, costlier_first);
 	*ret = health;
 	health = (struct tsym_health){ 0 };

@@ -84,13 +84,11 @@ static struct tsym_error *divide(const struct sorter *sorter, struct run run, si
 	return NULL;
 }
 
-static struct tsym_error *make_part_of_keys(void *context, size_t job)
+static struct tsym_error *make_part_of_keys(void *context, size_t start, size_t end)
 {
 	const struct sorter *sorter = context;
-	struct run part = sorter->keyed;
-	part.start += job * STACKS_PER_JOB;
-	part.count = TSYM_MIN(part.count - job * STACKS_PER_JOB, STACKS_PER_JOB);
-	make_keys(sorter, part);
+	make_keys(sorter,
+		  (struct run){ sorter->keyed.start + start, end - start, sorter->keyed.depth });
 	return NULL;
 }
 
@@ -98,8 +96,8 @@ static struct tsym_error *sort_large_runs(struct sorter *sorter)
 {
 	while (sorter->large.count) {
 		struct run run = sorter->keyed = sorter->large.items[--sorter->large.count];
-		size_t jobs = (run.count + STACKS_PER_JOB - 1) / STACKS_PER_JOB;
-		TSYM_TRY(tsym_pool_for(sorter->ordering->pool, jobs, make_part_of_keys, sorter));
+		TSYM_TRY(tsym_pool_for_slices(sorter->ordering->pool, run.count, STACKS_PER_JOB,
+					      make_part_of_keys, sorter));
 		TSYM_TRY(divide(sorter, run, run.depth + sorter->ranks_per_key, &sorter->large,
 				&sorter->small));
 	}

@@ -2,10 +2,10 @@
 
 #include "analyze/short_paths.h"
 #include "analyze/stable_name.h"
+#include "analyze/twins.h"
 
 // In one stack, once inlined calls are expanded.
 #define MOST_FRAMES (16 * TSYM_DEEPEST_STACK)
-#define LOCATIONS_AHEAD 8
 #define FRAMES_PER_BATCH 4096 // it ends with the row that passes this
 
 // What tells frames apart. It has no padding.
@@ -32,10 +32,10 @@ struct builder {
 
 	// Each part of the profile is labelled once, when a row first uses it.
 	struct tsym_map frame_of_event, frame_of_thread;
+	uint32_t truncated, no_stack;
 	TSYM_VECTOR(struct expansion) expansions; // by location
 	TSYM_VECTOR(uint32_t) location_frames;	  // outermost first
 	TSYM_VECTOR(uint32_t) frame_of_name;	  // by string: the last such frame plus one, or 0
-	TSYM_VECTOR(uint32_t) last_row_of_stack;  // by the profile's stack: likewise
 };
 
 static void builder_deinit(struct builder *builder)
@@ -49,7 +49,6 @@ static void builder_deinit(struct builder *builder)
 	TSYM_VECTOR_DEINIT(&builder->stack);
 	TSYM_VECTOR_DEINIT(&builder->expansions);
 	TSYM_VECTOR_DEINIT(&builder->frame_of_name);
-	TSYM_VECTOR_DEINIT(&builder->last_row_of_stack);
 	TSYM_VECTOR_DEINIT(&builder->location_frames);
 }
 
@@ -158,10 +157,6 @@ static struct tsym_error *label_location(struct builder *builder, uint32_t id)
 {
 	const struct tsym_location *location = &builder->profile->locations.items[id];
 	struct expansion *expansion = &builder->expansions.items[id];
-	// Locations are met in the order of their IDs, but their lines lie in that of addresses.
-	if (id + LOCATIONS_AHEAD < builder->profile->locations.count)
-		__builtin_prefetch(builder->profile->lines.items +
-				   location[LOCATIONS_AHEAD].first_line);
 	*expansion = (struct expansion){ (uint32_t)builder->location_frames.count,
 					 location->line_count };
 	for (uint32_t i = location->line_count; i-- > 0;) {
@@ -203,13 +198,15 @@ static struct tsym_error *push_code(struct builder *builder, struct tsym_stack s
 	return NULL;
 }
 
+// `*frame` is TSYM_NO_ID until the marker is first used.
 static struct tsym_error *push_marker(struct builder *builder, enum tsym_view_kind kind,
-				      const char *text)
+				      const char *text, uint32_t *frame)
 {
-	uint32_t frame;
-	tsym_put_text(&builder->label, text);
-	TSYM_TRY(add_frame(builder, (struct tsym_view_frame){ .kind = kind }, &frame));
-	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->stack, frame));
+	if (*frame == TSYM_NO_ID) {
+		tsym_put_text(&builder->label, text);
+		TSYM_TRY(add_frame(builder, (struct tsym_view_frame){ .kind = kind }, frame));
+	}
+	TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&builder->stack, *frame));
 	return NULL;
 }
 
@@ -238,44 +235,32 @@ static struct tsym_error *expand_row(struct builder *builder, struct tsym_row_ke
 	}
 	TSYM_TRY(push_thread(builder, key.thread));
 	if (key.truncation != TSYM_TRUNCATION_NONE)
-		TSYM_TRY(push_marker(builder, TSYM_VIEW_TRUNCATED, "[truncated]"));
+		TSYM_TRY(push_marker(builder, TSYM_VIEW_TRUNCATED, "[truncated]",
+				     &builder->truncated));
 
 	struct tsym_stack stack = tsym_profile_stack(builder->profile, key.stack);
-	return stack.count ? push_code(builder, stack)
-			   : push_marker(builder, TSYM_VIEW_UNNAMED, "[no stack]");
-}
-
-static bool have_same_markers(const struct tsym_profile *profile, struct tsym_row_key a,
-			      struct tsym_row_key b)
-{
-	return a.event == b.event && a.truncation == b.truncation &&
-	       tsym_profile_thread(profile, a.thread)->name ==
-		       tsym_profile_thread(profile, b.thread)->name;
+	return stack.count
+		       ? push_code(builder, stack)
+		       : push_marker(builder, TSYM_VIEW_UNNAMED, "[no stack]", &builder->no_stack);
 }
 
 // Rows whose stacks are looked up together, so that their waits for memory overlap.
 struct batch {
 	size_t count, expanded;
-	uint32_t twins[TSYM_INTERN_BATCH]; // by row: an earlier row with its stack plus one, or 0
-	size_t depths[TSYM_INTERN_BATCH];  // of the rows without a twin
+	size_t depths[TSYM_INTERN_BATCH]; // of the rows without a twin
 };
 
-// The threads of a pool run the same stacks under one name. Those are expanded once.
 static struct tsym_error *fill_batch(struct builder *builder, size_t first, struct batch *batch)
 {
 	const struct tsym_profile *profile = builder->profile;
 	builder->stack.count = 0;
-	for (size_t row = first; row < profile->rows.count && batch->count < TSYM_INTERN_BATCH &&
+	for (size_t row = first; row < profile->rows.count && batch->expanded < TSYM_INTERN_BATCH &&
 				 builder->stack.count < FRAMES_PER_BATCH;
 	     row++) {
-		struct tsym_row_key key = profile->rows.items[row].key;
-		uint32_t *last = &builder->last_row_of_stack.items[key.stack];
-		bool has_twin = *last &&
-				have_same_markers(profile, profile->rows.items[*last - 1].key, key);
-		batch->twins[batch->count++] = has_twin ? *last : 0;
-		*last = (uint32_t)row + 1;
-		if (has_twin)
+		batch->count++;
+		if (builder->view->stack_of_row.items[row] != row)
 			continue;
+		struct tsym_row_key key = profile->rows.items[row].key;
 		size_t start = builder->stack.count;
 		TSYM_TRY(expand_row(builder, key));
 		batch->depths[batch->expanded++] = builder->stack.count - start;
@@ -311,10 +296,10 @@ static struct tsym_error *add_next_rows(struct builder *builder)
 	for (size_t i = 0, at = 0; i < batch.expanded; at += batch.depths[i++])
 		stacks[i] = TSYM_BYTES_OF_ARRAY(builder->stack.items + at, batch.depths[i]);
 	TSYM_TRY_ALLOC(tsym_intern_add_batch(&builder->stack_keys, stacks, batch.expanded, ids));
-	for (size_t i = 0, next = 0; i < batch.count; i++) {
-		uint32_t twin = batch.twins[i];
-		TSYM_TRY(add_row(builder, &builder->profile->rows.items[first + i],
-				 twin ? view->stack_of_row.items[twin - 1] : ids[next++]));
+	for (size_t row = first, next = 0; row < first + batch.count; row++) {
+		uint32_t twin = view->stack_of_row.items[row];
+		TSYM_TRY(add_row(builder, &builder->profile->rows.items[row],
+				 twin == row ? ids[next++] : view->stack_of_row.items[twin]));
 	}
 	return NULL;
 }
@@ -356,7 +341,10 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 	TSYM_TRY(list_events(view));
 	view->has_event_roots = options.event_roots || view->events.count > 1;
 
-	TSYM_SCOPED(builder) builder = { .view = view, .profile = profile };
+	TSYM_SCOPED(builder)
+	builder = {
+		.view = view, .profile = profile, .truncated = TSYM_NO_ID, .no_stack = TSYM_NO_ID
+	};
 	if (options.lines)
 		TSYM_TRY(tsym_short_paths_init(&builder.paths, profile, options.compared_with));
 	if (options.lines && options.peer)
@@ -364,9 +352,9 @@ struct tsym_error *tsym_view_init(struct tsym_view *view, const struct tsym_prof
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&builder.expansions, profile->locations.count));
 	TSYM_TRY_ALLOC(
 		TSYM_VECTOR_RESIZE(&builder.frame_of_name, tsym_intern_count(&profile->strings)));
-	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&builder.last_row_of_stack,
-					  tsym_intern_count(&profile->stacks)));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&view->stack_of_row, profile->rows.count));
+	// Until it is added, a row's element holds its twin.
+	TSYM_TRY(tsym_find_twin_rows(profile, options.pool, view->stack_of_row.items));
 	for (size_t i = 0; view->has_event_roots && i < view->events.count; i++)
 		TSYM_TRY(label_event(&builder, view->events.items[i]));
 	while (view->stack_of_row.count < profile->rows.count)

@@ -2,6 +2,7 @@
 // graphs and tables all start here, so they agree on what a frame is.
 #pragma once
 
+#include "base/pool.h"
 #include "model/profile.h"
 
 // A stack is an event root if there are roots, a thread if it has a name, "[truncated]" if it was
@@ -27,6 +28,7 @@ struct tsym_view_options {
 	bool match_builds; // names lose what changes from build to build, such as ".isra.0"
 	const struct tsym_profile *compared_with; // or NULL; labels tell its files apart too
 	const struct tsym_profile *peer; // or NULL; likewise, the mean that this run is part of
+	struct tsym_pool *pool;		 // or NULL
 };
 
 // Frames that differ in kind, module or file can share a label. Merge by `label` to show them.

@@ -147,3 +147,23 @@ struct tsym_error *tsym_pool_for(struct tsym_pool *pool, size_t count, tsym_pool
 		tsym_task_join(&helpers[i]);
 	return loop.error;
 }
+
+struct slices {
+	tsym_pool_slice_work *work;
+	void *context;
+	size_t count, size;
+};
+
+static struct tsym_error *run_slice(void *context, size_t index)
+{
+	const struct slices *slices = context;
+	size_t start = index * slices->size;
+	return slices->work(slices->context, start, TSYM_MIN(start + slices->size, slices->count));
+}
+
+struct tsym_error *tsym_pool_for_slices(struct tsym_pool *pool, size_t count, size_t size,
+					tsym_pool_slice_work *work, void *context)
+{
+	return tsym_pool_for(pool, (count + size - 1) / size, run_slice,
+			     &(struct slices){ work, context, count, size });
+}

@@ -27,6 +27,14 @@ typedef struct tsym_error *tsym_pool_work(void *context, size_t index);
 TSYM_CHECK struct tsym_error *tsym_pool_for(struct tsym_pool *pool, size_t count,
 					    tsym_pool_work *work, void *context);
 
+typedef struct tsym_error *tsym_pool_slice_work(void *context, size_t start, size_t end);
+
+// The same for items that are too small to share out one by one. A slice has `size` of them, but
+// for the last.
+TSYM_CHECK struct tsym_error *tsym_pool_for_slices(struct tsym_pool *pool, size_t count,
+						   size_t size, tsym_pool_slice_work *work,
+						   void *context);
+
 // One function that runs beside the caller.
 struct tsym_task {
 	struct tsym_pool *pool; // NULL unless running

@@ -88,7 +88,7 @@ static struct tsym_error *label_run(struct tsym_view *view, struct tsym_run run,
 static struct tsym_error *label_side(struct tsym_side *side, const struct tsym_side *other,
 				     const struct tsym_view **ret)
 {
-	struct tsym_view_options options = tsym_cli_view_options();
+	struct tsym_view_options options = tsym_cli_view_options(NULL);
 	options.event_roots = false;
 	options.match_builds = options.by_line = true;
 	options.keeps_clones = tsym_shared.full_names;

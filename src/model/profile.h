@@ -66,7 +66,7 @@ enum tsym_location_flag {
 struct tsym_location {
 	uint64_t address; // of the module's address kind; a return address is already stepped back
 	uint32_t module;
-	uint32_t first_line, line_count; // innermost first
+	uint32_t first_line, line_count; // innermost first; locations may share their lines
 	uint16_t flags;
 	uint8_t miss; // enum tsym_miss
 };
@@ -99,7 +99,7 @@ struct tsym_row_key {
 	uint32_t tags : 24;	 // a set of the profile; 0 for none
 };
 
-// All samples with one key.
+// Samples with one key. A loader gives each key one row, unless it is told otherwise.
 struct tsym_row {
 	struct tsym_row_key key;
 	uint64_t weight, count;
@@ -239,6 +239,9 @@ typedef struct tsym_error *tsym_row_rewriter(void *context, struct tsym_row_key 
 TSYM_CHECK struct tsym_error *tsym_profile_rewrite_rows(struct tsym_profile *profile,
 							tsym_row_rewriter *rewrite, void *context);
 
+// By ID, whether some row has the stack. The caller frees the result. NULL means out of memory.
+bool *tsym_profile_used_stacks(const struct tsym_profile *profile);
+
 // Says that all stacks of this event and thread lack outer frames, which an input may show only
 // after it has given them. tsym_profile_apply_truncations() marks their rows, once all are added.
 TSYM_CHECK struct tsym_error *tsym_profile_truncate_later(struct tsym_profile *profile,
@@ -271,6 +274,20 @@ static inline struct tsym_stack tsym_profile_stack(const struct tsym_profile *pr
 {
 	struct tsym_span bytes = tsym_intern_get(&profile->stacks, id);
 	return (struct tsym_stack){ (const void *)bytes.data, bytes.size / sizeof(uint32_t) };
+}
+
+// The stack of a row, for a pass over the rows in their order: it fetches those of later ones.
+static inline struct tsym_stack tsym_profile_stack_in_turn(const struct tsym_profile *profile,
+							   size_t row)
+{
+	const size_t ahead = 8;
+	const struct tsym_row *rows = profile->rows.items;
+	if (row + 2 * ahead < profile->rows.count) {
+		__builtin_prefetch(&profile->stacks.keys.items[rows[row + 2 * ahead].key.stack]);
+		__builtin_prefetch(
+			tsym_profile_stack(profile, rows[row + ahead].key.stack).locations);
+	}
+	return tsym_profile_stack(profile, rows[row].key.stack);
 }
 
 static inline struct tsym_tag_set tsym_profile_tags(const struct tsym_profile *profile, uint32_t id)

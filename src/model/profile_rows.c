@@ -234,6 +234,14 @@ struct tsym_error *tsym_profile_rewrite_rows(struct tsym_profile *profile,
 	return NULL;
 }
 
+bool *tsym_profile_used_stacks(const struct tsym_profile *profile)
+{
+	bool *is_used = calloc(tsym_intern_count(&profile->stacks) + 1, sizeof(*is_used));
+	for (size_t i = 0; is_used && i < profile->rows.count; i++)
+		is_used[profile->rows.items[i].key.stack] = true;
+	return is_used;
+}
+
 struct tsym_late_truncation {
 	uint64_t event_and_thread;
 	struct tsym_late_truncation *next;

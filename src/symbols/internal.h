@@ -10,9 +10,10 @@
 struct tsym_registry {
 	struct tsym_finder finder;
 
-	pthread_mutex_t lock;	    // guards the rest
+	pthread_mutex_t lock;	    // guards the next two
 	struct tsym_intern strings; // of the specs
 	TSYM_VECTOR(struct tsym_index *) indexes;
+	pthread_mutex_t kallsyms_lock; // held for as long as a list is being read
 	TSYM_VECTOR(struct tsym_kallsyms *) kallsyms;
 };
 
@@ -33,8 +34,7 @@ struct tsym_module {
 	struct tsym_layout layout;
 };
 
-TSYM_CHECK struct tsym_error *tsym_module_open(struct tsym_module *module);
-// Its part for each kind of module. They add sources, or set `findings.miss`.
+// The part of tsym_module_open() for each kind of module. They add sources, or set `findings.miss`.
 TSYM_CHECK struct tsym_error *tsym_open_program(struct tsym_module *module);
 TSYM_CHECK struct tsym_error *tsym_open_kernel(struct tsym_module *module);
 TSYM_CHECK struct tsym_error *tsym_open_jit(struct tsym_module *module);

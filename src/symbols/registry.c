@@ -35,7 +35,8 @@ struct tsym_error *tsym_registry_create(const struct tsym_registry_config *confi
 	}
 	struct tsym_registry *registry = malloc(sizeof(*registry));
 	TSYM_TRY_ALLOC(registry);
-	*registry = (struct tsym_registry){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	*registry = (struct tsym_registry){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					    .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER };
 	tsym_finder_init(&registry->finder, config);
 
 	check_directory(&registry->finder, TSYM_CHOICE_SYSROOT, config->sysroot);
@@ -62,6 +63,7 @@ void tsym_registry_destroy(struct tsym_registry *registry)
 	tsym_intern_deinit(&registry->strings);
 	tsym_finder_deinit(&registry->finder);
 	pthread_mutex_destroy(&registry->lock);
+	pthread_mutex_destroy(&registry->kallsyms_lock);
 	free(registry);
 }
 

@@ -101,12 +101,14 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	TSYM_TRY(make_plan(output, &plan));
 	config.lines = true;
+	config.may_repeat_rows = true;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_SCOPED(tsym_source_files) files = { 0 };
-	TSYM_TRY(tsym_view_init(&view, loader->profile,
-				(struct tsym_view_options){ .by_line = true }));
+	TSYM_TRY(tsym_view_init(
+		&view, loader->profile,
+		(struct tsym_view_options){ .by_line = true, .pool = &loader->context->pool }));
 	TSYM_TRY(tsym_source_files_init(&files, &view));
 	TSYM_FOR_EACH (wanted, &given.functions) {
 		uint32_t name;

@@ -103,7 +103,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 
 	struct tsym_export export = {
 		.profile = loader->profile,
-		.view_options = tsym_cli_view_options(),
+		.view_options = tsym_cli_view_options(&loader->context->pool),
 		.pool = &loader->context->pool,
 		.title = title_of(tsym_cli_inputs(cli)),
 		.labels = labels.items,

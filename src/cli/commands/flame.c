@@ -37,6 +37,7 @@ static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_graph_pla
 		if (!config.selection.event) // the viewer has a picker
 			config.selection.event = "all";
 	}
+	config.may_repeat_rows = true;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), ret));
 	if (plan->chart && (*ret)->profile->first_time == TSYM_NO_TIME)
 		tsym_report(&cli->reporter, TSYM_WARNING,
@@ -71,7 +72,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_SCOPED(tsym_view) view = { 0 };
 	TSYM_SCOPED(tsym_buffer) input_name = { 0 };
 	plan.pool = &loader->context->pool;
-	struct tsym_view_options view_options = tsym_cli_view_options();
+	struct tsym_view_options view_options = tsym_cli_view_options(&loader->context->pool);
 	view_options.by_line = plan.format == TSYM_GRAPH_HTML;
 	TSYM_TRY(tsym_view_init(&view, loader->profile, view_options));
 

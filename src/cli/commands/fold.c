@@ -14,10 +14,12 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
+	config.may_repeat_rows = true;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	TSYM_TRY(tsym_view_init(&view, loader->profile, tsym_cli_view_options()));
+	TSYM_TRY(tsym_view_init(&view, loader->profile,
+				tsym_cli_view_options(&loader->context->pool)));
 	TSYM_TRY(tsym_write_folded(&output->buffer, &view, given.annotate, &loader->context->pool));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	tsym_cli_warn_of_health(cli, loader->profile);

@@ -115,11 +115,13 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	config.lines = plan.lines || plan.grouping == TSYM_BY_FILE;
 	config.kept_tag = plan.tag;
 	config.keeps_cpu = plan.grouping == TSYM_BY_CPU;
+	config.may_repeat_rows = true;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };
-	TSYM_TRY(tsym_view_init(&view, loader->profile,
-				(struct tsym_view_options){ .lines = plan.lines }));
+	TSYM_TRY(tsym_view_init(
+		&view, loader->profile,
+		(struct tsym_view_options){ .lines = plan.lines, .pool = &loader->context->pool }));
 	TSYM_TRY(answer_all(&output->buffer, &view, &plan));
 	TSYM_TRY(tsym_cli_commit_output(cli, output));
 	tsym_cli_warn_of_health(cli, loader->profile);

@@ -1,6 +1,7 @@
 #include "pipeline/trace/chains.h"
 
 #include "model/profile_index.h"
+#include "pipeline/trace/preparing.h"
 #include "pipeline/trace/unwinding.h"
 
 _Static_assert(TSYM_TRUNCATION_COUNT <= 1 << TSYM_CHAIN_SHIFT, "the two share a word");
@@ -16,25 +17,27 @@ static enum tsym_truncation truncation_of(const struct tsym_checked_chain *chain
 
 struct checked_stack {
 	uint32_t stack;
-	uint8_t chain; // the kind that it was checked as; TSYM_CHAIN_NONE if it was not
 	bool is_cut, is_rootless;
 };
 
 struct rewriting {
 	struct tsym_loader *loader;
 	struct tsym_chain_checker *checker;
-	struct checked_stack *stacks; // by the ID of the recorded stack
+	// By the ID of the recorded stack:
+	uint32_t stack_count;
+	uint8_t *kinds; // a bit for each kind of chain that rows have it as
+	struct checked_stack *stacks;
 
 	// Mended stacks are added to the profile in batches, whose waits for memory overlap.
 	TSYM_VECTOR(uint32_t) locations; // of each in turn
 	size_t depths[TSYM_INTERN_BATCH], count;
-	uint32_t *ids[TSYM_INTERN_BATCH];		 // where each one's ID goes
-	struct checked_stack checked[TSYM_INTERN_BATCH]; // of the rows in hand
+	uint32_t *ids[TSYM_INTERN_BATCH]; // where each one's ID goes
 };
 
 static void rewriting_deinit(struct rewriting *rewriting)
 {
 	tsym_chain_checker_destroy(rewriting->checker);
+	free(rewriting->kinds);
 	free(rewriting->stacks);
 	TSYM_VECTOR_DEINIT(&rewriting->locations);
 }
@@ -66,36 +69,39 @@ static struct tsym_error *add_mended(struct rewriting *rewriting)
 	return NULL;
 }
 
-static struct tsym_error *check_stack(struct rewriting *rewriting, struct tsym_row_key key,
-				      struct checked_stack *ret)
+static struct tsym_error *check_stack(struct rewriting *rewriting, uint32_t id,
+				      enum tsym_chain kind)
 {
-	uint8_t kind = (uint8_t)(key.truncation >> TSYM_CHAIN_SHIFT);
-	*ret = rewriting->stacks[key.stack];
-	if (kind == TSYM_CHAIN_NONE || ret->chain == kind)
-		return NULL;
-	struct tsym_stack given = tsym_profile_stack(rewriting->loader->profile, key.stack);
+	struct tsym_stack given = tsym_profile_stack(rewriting->loader->profile, id);
 	struct tsym_checked_chain chain;
 	TSYM_TRY(tsym_chain_check(rewriting->checker, given, kind, &chain));
-	*ret = (struct checked_stack){ key.stack, kind, chain.is_cut, chain.is_rootless };
-	return chain.origins ? hold_mended(rewriting, chain.stack, &ret->stack) : NULL;
+	rewriting->stacks[id] = (struct checked_stack){ id, chain.is_cut, chain.is_rootless };
+	if (chain.origins)
+		TSYM_TRY(hold_mended(rewriting, chain.stack, &rewriting->stacks[id].stack));
+	return rewriting->count == TSYM_INTERN_BATCH ? add_mended(rewriting) : NULL;
 }
 
-static struct tsym_error *check_rows(struct rewriting *rewriting, struct tsym_row *rows,
-				     size_t count)
+static enum tsym_chain kind_of(struct tsym_row_key key)
 {
-	struct checked_stack *checked = rewriting->checked;
-	for (size_t i = 0; i < count; i++)
-		TSYM_TRY(check_stack(rewriting, rows[i].key, &checked[i]));
+	return key.truncation >> TSYM_CHAIN_SHIFT;
+}
+
+static struct tsym_error *check_rows_of_kind(struct rewriting *rewriting, enum tsym_chain kind)
+{
+	for (uint32_t id = 0; id < rewriting->stack_count; id++) {
+		if (rewriting->kinds[id] >> kind & 1)
+			TSYM_TRY(check_stack(rewriting, id, kind));
+	}
 	TSYM_TRY(add_mended(rewriting));
 
-	for (size_t i = 0; i < count; i++) {
-		struct tsym_row_key *key = &rows[i].key;
-		if (key->truncation >> TSYM_CHAIN_SHIFT == TSYM_CHAIN_NONE)
+	TSYM_FOR_EACH (row, &rewriting->loader->profile->rows) {
+		struct tsym_row_key *key = &row->key;
+		if (kind_of(*key) != kind)
 			continue;
-		struct tsym_checked_chain chain = { .is_cut = checked[i].is_cut,
-						    .is_rootless = checked[i].is_rootless };
-		rewriting->stacks[key->stack] = checked[i];
-		key->stack = checked[i].stack;
+		struct checked_stack checked = rewriting->stacks[key->stack];
+		struct tsym_checked_chain chain = { .is_cut = checked.is_cut,
+						    .is_rootless = checked.is_rootless };
+		key->stack = checked.stack;
 		key->truncation =
 			truncation_of(&chain, key->truncation & ((1 << TSYM_CHAIN_SHIFT) - 1));
 	}
@@ -112,19 +118,27 @@ static struct tsym_error *create_checker(struct tsym_loader *loader,
 static struct tsym_error *check_all_rows(struct tsym_loader *loader)
 {
 	struct tsym_profile *profile = loader->profile;
-	TSYM_SCOPED(rewriting) rewriting = { loader };
-	rewriting.stacks = calloc(tsym_intern_count(&profile->stacks), sizeof(*rewriting.stacks));
-	TSYM_TRY_ALLOC(rewriting.stacks);
+	TSYM_SCOPED(rewriting)
+	rewriting = { loader, .stack_count = tsym_intern_count(&profile->stacks) };
+	rewriting.kinds = calloc(rewriting.stack_count, sizeof(*rewriting.kinds));
+	rewriting.stacks = calloc(rewriting.stack_count, sizeof(*rewriting.stacks));
+	TSYM_TRY_ALLOC(rewriting.kinds && rewriting.stacks);
+	unsigned all_kinds = 0;
+	TSYM_FOR_EACH (row, &profile->rows)
+		all_kinds |= rewriting.kinds[row->key.stack] |=
+			kind_of(row->key) ? 1 << kind_of(row->key) : 0;
+
 	TSYM_TRY(create_checker(loader, &rewriting.checker));
-	TSYM_FOR_EACH (row, &profile->rows) {
-		if (row->key.truncation >> TSYM_CHAIN_SHIFT)
+	for (uint32_t id = 0; id < rewriting.stack_count; id++) {
+		if (rewriting.kinds[id])
 			TSYM_TRY(tsym_chain_note(rewriting.checker,
-						 tsym_profile_stack(profile, row->key.stack)));
+						 tsym_profile_stack(profile, id)));
 	}
 	TSYM_TRY(tsym_chain_study_noted(rewriting.checker));
-	for (size_t i = 0; i < profile->rows.count; i += TSYM_INTERN_BATCH)
-		TSYM_TRY(check_rows(&rewriting, profile->rows.items + i,
-				    TSYM_MIN(profile->rows.count - i, TSYM_INTERN_BATCH)));
+	for (enum tsym_chain kind = TSYM_CHAIN_FROM_LEAF; kind <= TSYM_CHAIN_FROM_CALLER; kind++) {
+		if (all_kinds >> kind & 1)
+			TSYM_TRY(check_rows_of_kind(&rewriting, kind));
+	}
 	return NULL;
 }
 
@@ -132,14 +146,15 @@ struct tsym_error *tsym_loader_check_chains(struct tsym_loader *loader)
 {
 	struct tsym_profile *profile = loader->profile;
 	bool has_chains = false;
-	TSYM_FOR_EACH (row, &profile->rows)
-		has_chains |= row->key.truncation >> TSYM_CHAIN_SHIFT;
+	for (size_t i = 0; !has_chains && i < profile->rows.count; i++)
+		has_chains = kind_of(profile->rows.items[i].key);
 	if (!has_chains)
 		return NULL;
 
 	tsym_profile_forget_rows(profile->index);
-	TSYM_TRY(check_all_rows(loader));
-	return tsym_profile_rewrite_rows(profile, NULL, NULL);
+	TSYM_TRY(tsym_loader_prepare_names_during(loader, check_all_rows));
+	return loader->config.may_repeat_rows ? NULL
+					      : tsym_profile_rewrite_rows(profile, NULL, NULL);
 }
 
 void tsym_sample_chains_deinit(struct tsym_sample_chains *chains)

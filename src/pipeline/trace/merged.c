@@ -100,26 +100,41 @@ struct tsym_error *tsym_loader_choose_merged(struct tsym_loader *loader, struct 
 	return NULL;
 }
 
+static bool has_marked(const bool *marks, struct tsym_stack stack)
+{
+	bool has = false;
+	for (size_t i = 0; i < stack.count; i++)
+		has |= marks[stack.locations[i]];
+	return has;
+}
+
 // A chosen location stands for one merged one, so different rows stay different.
 struct tsym_error *tsym_loader_choose_merged_in_rows(struct tsym_loader *loader)
 {
 	struct tsym_profile *profile = loader->profile;
 	if (!loader->state->has_merged)
 		return NULL;
-	// By the old ID: the new one plus one, or 0.
-	TSYM_AUTO_FREE uint32_t *stacks =
-		calloc(tsym_intern_count(&profile->stacks), sizeof(*stacks));
-	TSYM_TRY_ALLOC(stacks);
-	TSYM_FOR_EACH (row, &profile->rows) {
-		uint32_t *known = &stacks[row->key.stack], id = row->key.stack;
-		if (*known == 0) {
-			struct tsym_stack given = tsym_profile_stack(profile, id), stack = given;
+	uint32_t count = tsym_intern_count(&profile->stacks);
+	TSYM_AUTO_FREE bool *has_row = tsym_profile_used_stacks(profile);
+	TSYM_AUTO_FREE bool *marks = calloc(profile->locations.count, sizeof(*marks));
+	TSYM_TRY_ALLOC(has_row && marks);
+	for (uint32_t id = 0; id < profile->locations.count; id++)
+		marks[id] = is_merged(loader, id);
+
+	TSYM_SCOPED(tsym_map) successors = { 0 };
+	for (uint32_t id = 0, chosen; id < count; id++) {
+		struct tsym_stack given = tsym_profile_stack(profile, id), stack = given;
+		if (has_row[id] && has_marked(marks, given))
 			TSYM_TRY(tsym_loader_choose_merged(loader, &stack));
-			if (stack.locations != given.locations)
-				TSYM_TRY(tsym_profile_add_stack(profile, stack, &id));
-			*known = id + 1;
-		}
-		row->key.stack = *known - 1;
+		if (stack.locations == given.locations)
+			continue;
+		TSYM_TRY(tsym_profile_add_stack(profile, stack, &chosen));
+		TSYM_TRY_ALLOC(tsym_map_put(&successors, id, chosen));
+	}
+	for (size_t i = 0; successors.count && i < profile->rows.count; i++) {
+		uint32_t chosen = tsym_map_get(&successors, profile->rows.items[i].key.stack);
+		if (chosen != TSYM_NO_ID)
+			profile->rows.items[i].key.stack = chosen;
 	}
 	return NULL;
 }

@@ -11,6 +11,7 @@ struct naming {
 	TSYM_VECTOR(uint32_t) locations;    // one for each question
 	struct tsym_map strings_by_address; // of the answers' strings, in the profile
 	struct tsym_buffer stand_in;
+	bool shares_lines; // the first location that has them is demangled for all
 };
 
 static void naming_deinit(struct naming *naming)
@@ -150,20 +151,57 @@ static struct tsym_error *keep_answer(struct naming *naming, uint32_t id,
 	return NULL;
 }
 
+static bool have_same_frames(const struct tsym_names *names, const struct tsym_answer *a,
+			     const struct tsym_answer *b)
+{
+	if (a->frame_count != b->frame_count || a->miss != b->miss ||
+	    a->is_merged != b->is_merged || !a->has_start || !b->has_start || a->start != b->start)
+		return false;
+	for (uint32_t i = 0; i < a->frame_count; i++) {
+		const struct tsym_named_frame *left = &names->frames.items[a->first_frame + i],
+					      *right = &names->frames.items[b->first_frame + i];
+		if (left->function != right->function || left->file != right->file ||
+		    left->line != right->line)
+			return false;
+	}
+	return true;
+}
+
+static void share_lines(struct tsym_location *location, const struct tsym_location *owner)
+{
+	location->first_line = owner->first_line;
+	location->line_count = owner->line_count;
+	location->miss = owner->miss;
+	location->flags |= owner->flags & (TSYM_LOCATION_JIT | TSYM_LOCATION_MERGED);
+}
+
 // In the order of addresses, where neighbours share most of their strings.
 static struct tsym_error *keep_group(struct naming *naming, struct tsym_batch_group *group)
 {
 	struct tsym_profile *profile = naming->loader->profile;
 	const struct tsym_keyed *questions = group->questions.items;
 	const uint32_t *ids = naming->locations.items;
+	const struct tsym_location *owner = NULL;
+	const struct tsym_answer *owned = NULL;
 	for (size_t i = 0; i < group->questions.count; i++) {
-		if (i + PREFETCH_DISTANCE < group->questions.count)
-			__builtin_prefetch(
-				&profile->locations
-					 .items[ids[questions[i + PREFETCH_DISTANCE].value]]);
-		uint32_t answer = naming->batch.slots.items[questions[i].value].answer;
-		TSYM_TRY(keep_answer(naming, ids[questions[i].value], &group->names,
-				     &group->names.answers.items[answer]));
+		if (i + PREFETCH_DISTANCE < group->questions.count) {
+			uint64_t later = questions[i + PREFETCH_DISTANCE].value;
+			__builtin_prefetch(&profile->locations.items[ids[later]]);
+			__builtin_prefetch(&naming->batch.slots.items[later]);
+		}
+		uint32_t id = ids[questions[i].value];
+		struct tsym_location *location = &profile->locations.items[id];
+		const struct tsym_answer *answer =
+			&group->names.answers
+				 .items[naming->batch.slots.items[questions[i].value].answer];
+		bool is_plain = naming->shares_lines && !(location->flags & ~TSYM_LOCATION_KERNEL);
+		if (is_plain && owner && have_same_frames(&group->names, owned, answer)) {
+			share_lines(location, owner);
+			continue;
+		}
+		TSYM_TRY(keep_answer(naming, id, &group->names, answer));
+		owner = is_plain ? location : NULL;
+		owned = answer;
 	}
 	tsym_names_deinit(&group->names);
 	tsym_map_deinit(&naming->strings_by_address); // those addresses may be used again
@@ -172,16 +210,29 @@ static struct tsym_error *keep_group(struct naming *naming, struct tsym_batch_gr
 			      group->module);
 }
 
-static struct tsym_error *look_up(struct tsym_loader *loader, const uint32_t *ids, size_t count,
-				  struct tsym_name_request wanted)
+struct tsym_name_request tsym_loader_name_request(const struct tsym_loader *loader)
 {
 	const struct tsym_loader_config *config = &loader->config;
-	wanted.inlines = !config->no_inline;
-	wanted.lines = config->lines;
-	wanted.columns = config->keeps_symbols;
-	wanted.keeps_mangled = config->name_style == TSYM_NAME_RAW;
-	wanted.tells_merged = !config->ignores_merging;
-	TSYM_SCOPED(naming) naming = { loader };
+	return (struct tsym_name_request){ .inlines = !config->no_inline,
+					   .lines = config->lines,
+					   .columns = config->keeps_symbols,
+					   .keeps_mangled = config->name_style == TSYM_NAME_RAW,
+					   .tells_merged = !config->ignores_merging };
+}
+
+// What differs between the uses of a batch.
+struct occasion {
+	struct tsym_callees *callees;
+	bool is_last, shares_lines;
+};
+
+static struct tsym_error *look_up(struct tsym_loader *loader, const uint32_t *ids, size_t count,
+				  struct occasion occasion)
+{
+	struct tsym_name_request wanted = tsym_loader_name_request(loader);
+	wanted.callees = occasion.callees;
+	wanted.is_last = occasion.is_last;
+	TSYM_SCOPED(naming) naming = { loader, .shares_lines = occasion.shares_lines };
 	tsym_batch_init(&naming.batch, &loader->modules, &(struct tsym_batch_config){ wanted });
 	for (size_t i = 0; i < count; i++) {
 		if (loader->profile->locations.items[ids[i]].line_count == 0)
@@ -277,9 +328,9 @@ static struct tsym_error *demangle(struct tsym_loader *loader, const uint32_t *i
 }
 
 static struct tsym_error *name_locations(struct tsym_loader *loader, const uint32_t *ids,
-					 size_t count, struct tsym_name_request wanted)
+					 size_t count, struct occasion occasion)
 {
-	TSYM_TRY(look_up(loader, ids, count, wanted));
+	TSYM_TRY(look_up(loader, ids, count, occasion));
 	return demangle(loader, ids, count);
 }
 
@@ -290,7 +341,7 @@ struct tsym_error *tsym_loader_name_stack(struct tsym_loader *loader, struct tsy
 			&loader->profile->locations.items[stack.locations[i]];
 		if (location->line_count == 0 || location->flags & TSYM_LOCATION_RAW)
 			TSYM_TRY(name_locations(loader, &stack.locations[i], 1,
-						(struct tsym_name_request){ 0 }));
+						(struct occasion){ 0 }));
 	}
 	return NULL;
 }
@@ -298,8 +349,7 @@ struct tsym_error *tsym_loader_name_stack(struct tsym_loader *loader, struct tsy
 struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t location,
 					   struct tsym_callees *callees)
 {
-	return name_locations(loader, &location, 1,
-			      (struct tsym_name_request){ .callees = callees });
+	return name_locations(loader, &location, 1, (struct occasion){ .callees = callees });
 }
 
 struct tsym_error *tsym_loader_name_all(struct tsym_loader *loader)
@@ -307,16 +357,18 @@ struct tsym_error *tsym_loader_name_all(struct tsym_loader *loader)
 	TSYM_SCOPED_VECTOR(uint32_t) all = { 0 };
 	for (uint32_t id = 0; id < loader->profile->locations.count; id++)
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&all, id));
-	return look_up(loader, all.items, all.count, (struct tsym_name_request){ .is_last = true });
+	return look_up(loader, all.items, all.count, (struct occasion){ .is_last = true });
 }
 
 struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader)
 {
 	const struct tsym_profile *profile = loader->profile;
 	TSYM_AUTO_FREE bool *is_used = calloc(profile->locations.count + 1, sizeof(*is_used));
-	TSYM_TRY_ALLOC(is_used);
-	TSYM_FOR_EACH (row, &profile->rows) {
-		struct tsym_stack stack = tsym_profile_stack(profile, row->key.stack);
+	TSYM_AUTO_FREE bool *has_row = tsym_profile_used_stacks(profile);
+	TSYM_TRY_ALLOC(is_used && has_row);
+	for (uint32_t id = 0; id < tsym_intern_count(&profile->stacks); id++) {
+		struct tsym_stack stack =
+			has_row[id] ? tsym_profile_stack(profile, id) : (struct tsym_stack){ 0 };
 		for (size_t i = 0; i < stack.count; i++)
 			is_used[stack.locations[i]] = true;
 	}
@@ -327,9 +379,10 @@ struct tsym_error *tsym_loader_name_rows(struct tsym_loader *loader)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&used, id));
 	}
 	tsym_report_progress(loader->config.reporter, "naming", 0, 0);
-	struct tsym_error *err =
-		name_locations(loader, used.items, used.count,
-			       (struct tsym_name_request){ .is_last = !loader->config.shared });
+	// A symbol belongs to one address.
+	struct occasion occasion = { .is_last = !loader->config.shared,
+				     .shares_lines = !loader->config.keeps_symbols };
+	struct tsym_error *err = name_locations(loader, used.items, used.count, occasion);
 	tsym_name_cache_deinit(&loader->state->names);
 	TSYM_VECTOR_DEINIT(&loader->state->shown_ids);
 	tsym_report_progress(loader->config.reporter, NULL, 0, 0);

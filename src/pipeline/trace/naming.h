@@ -14,3 +14,6 @@ TSYM_CHECK struct tsym_error *tsym_loader_name_all(struct tsym_loader *loader);
 // Names a location in merged functions after the one among `callees`, if that is sure.
 TSYM_CHECK struct tsym_error *tsym_loader_name_called(struct tsym_loader *loader, uint32_t location,
 						      struct tsym_callees *callees);
+
+// What the loader asks of each module, with no addresses.
+struct tsym_name_request tsym_loader_name_request(const struct tsym_loader *loader);

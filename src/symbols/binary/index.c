@@ -280,6 +280,15 @@ struct tsym_error *tsym_index_name(struct tsym_index *index,
 	return err;
 }
 
+struct tsym_error *tsym_index_prepare(struct tsym_index *index,
+				      const struct tsym_name_request *request)
+{
+	pthread_mutex_lock(&index->lock);
+	struct tsym_error *err = tsym_tables_prepare(index->tables, request);
+	pthread_mutex_unlock(&index->lock);
+	return err;
+}
+
 struct tsym_error *tsym_index_name_some(struct tsym_index *index,
 					const struct tsym_name_request *request,
 					struct tsym_keyed *places, size_t count,

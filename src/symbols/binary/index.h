@@ -41,5 +41,7 @@ TSYM_CHECK struct tsym_error *tsym_index_find_callees(struct tsym_index *index,
 						      const struct tsym_call_request *request,
 						      struct tsym_callees *callees);
 TSYM_CHECK struct tsym_error *tsym_index_check_files(struct tsym_index *index);
+TSYM_CHECK struct tsym_error *tsym_index_prepare(struct tsym_index *index,
+						 const struct tsym_name_request *request);
 TSYM_CHECK struct tsym_error *tsym_index_open_all(struct tsym_index *index);
 TSYM_CHECK struct tsym_error *tsym_index_save_cache(struct tsym_index *index);

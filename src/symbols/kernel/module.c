@@ -48,9 +48,9 @@ static struct tsym_error *load_once(struct tsym_registry *registry, const char *
 static struct tsym_error *load_kallsyms(struct tsym_module *module, const char *path,
 					const struct tsym_kallsyms **ret)
 {
-	pthread_mutex_lock(&module->registry->lock);
+	pthread_mutex_lock(&module->registry->kallsyms_lock);
 	struct tsym_error *err = load_once(module->registry, path, ret);
-	pthread_mutex_unlock(&module->registry->lock);
+	pthread_mutex_unlock(&module->registry->kallsyms_lock);
 	return err;
 }
 

@@ -116,13 +116,19 @@ static void unload_if_little_used(struct tsym_tables *tables, const struct tsym_
 		tsym_dwarf_release_mapped(tables->dwarf);
 }
 
+static struct tsym_error *load_for(struct tsym_tables *tables,
+				   const struct tsym_name_request *request)
+{
+	tables->detail |= detail_for(request);
+	return tsym_tables_load(tables, needs_dwarf(tables, request));
+}
+
 static struct tsym_error *name_from_files(struct tsym_tables *tables,
 					  const struct tsym_name_request *request,
 					  struct tsym_names *names)
 {
 	tsym_tables_leave_entry(tables);
-	tables->detail |= detail_for(request);
-	TSYM_TRY(tsym_tables_load(tables, needs_dwarf(tables, request)));
+	TSYM_TRY(load_for(tables, request));
 
 	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
 	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
@@ -175,6 +181,13 @@ struct tsym_error *tsym_tables_find_callees(struct tsym_tables *tables,
 {
 	TSYM_TRY(start(tables));
 	return tables->dwarf_file ? tsym_tables_list_callees(tables, request, callees) : NULL;
+}
+
+struct tsym_error *tsym_tables_prepare(struct tsym_tables *tables,
+				       const struct tsym_name_request *request)
+{
+	TSYM_TRY(start(tables));
+	return tables->answers_from_entry ? NULL : load_for(tables, request);
 }
 
 struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
