@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/large_table.h"
 #include "base/macros.h"
 
 #define ALIGNMENT ((size_t)8)
 #define SMALLEST_BLOCK ((size_t)1 << 10)
-#define LARGEST_BLOCK ((size_t)1 << 20)
 
 struct tsym_arena_block {
 	struct tsym_arena_block *older;
@@ -16,9 +16,10 @@ struct tsym_arena_block {
 // Blocks grow with the arena, so that thousands of small arenas stay small.
 static bool add_block(struct tsym_arena *arena, size_t needed)
 {
-	size_t size = TSYM_MIN(arena->total + SMALLEST_BLOCK, LARGEST_BLOCK);
+	size_t size = TSYM_MIN(arena->total + SMALLEST_BLOCK,
+			       TSYM_HUGE_PAGE - sizeof(struct tsym_arena_block));
 	size = TSYM_MAX(size, needed);
-	struct tsym_arena_block *block = malloc(sizeof(*block) + size);
+	struct tsym_arena_block *block = tsym_large_block(sizeof(*block) + size);
 	if (!block)
 		return false;
 	block->older = arena->blocks;

@@ -5,17 +5,20 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
-
 // With small pages, most lookups would first wait for a walk of the page tables.
+void *tsym_large_block(size_t size)
+{
+	bool is_huge = size && size % TSYM_HUGE_PAGE == 0;
+	void *block = is_huge ? aligned_alloc(TSYM_HUGE_PAGE, size) : malloc(size ?: 1);
+	if (block && is_huge)
+		madvise(block, size, MADV_HUGEPAGE);
+	return block;
+}
+
 void *tsym_large_table(size_t count, size_t item_size, int fill)
 {
 	size_t size;
-	if (__builtin_mul_overflow(count, item_size, &size))
-		return NULL;
-	bool is_huge = size && size % HUGE_PAGE == 0;
-	void *table = is_huge ? aligned_alloc(HUGE_PAGE, size) : malloc(size ?: 1);
-	if (table && is_huge)
-		madvise(table, size, MADV_HUGEPAGE);
+	void *table =
+		__builtin_mul_overflow(count, item_size, &size) ? NULL : tsym_large_block(size);
 	return table ? memset(table, fill, size) : NULL;
 }

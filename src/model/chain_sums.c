@@ -26,6 +26,7 @@ struct repeat {
 struct tsym_chain_sums {
 	struct tsym_profile *profile;
 	struct tsym_sample_queue *queue;
+	bool by_name;
 	const struct tsym_machine *machine;
 	struct tsym_provenance *provenance;
 	uint64_t input_count;
@@ -38,12 +39,12 @@ struct tsym_chain_sums {
 };
 
 struct tsym_error *tsym_chain_sums_create(struct tsym_profile *profile,
-					  struct tsym_sample_queue *queue,
+					  struct tsym_sample_queue *queue, bool by_name,
 					  struct tsym_chain_sums **ret)
 {
 	struct tsym_chain_sums *sums = malloc(sizeof(*sums));
 	TSYM_TRY_ALLOC(sums);
-	*sums = (struct tsym_chain_sums){ profile, queue, .capacity = FIRST_SLOTS };
+	*sums = (struct tsym_chain_sums){ profile, queue, by_name, .capacity = FIRST_SLOTS };
 	*ret = sums;
 	return NULL;
 }
@@ -117,7 +118,8 @@ struct tsym_error *tsym_chain_sums_offer(struct tsym_chain_sums *sums,
 
 	// The first sample that has a time starts the clock, so the stream must see it.
 	uint64_t high = tsym_hash_mix(sample->print.high + (sample->time == TSYM_NO_TIME), edition);
-	high = tsym_hash_mix(high, sums->input_count << 32 | task.thread);
+	high = tsym_hash_mix(high,
+			     sums->input_count << 32 | (sums->by_name ? task.name : task.thread));
 	high = tsym_hash_mix(tsym_hash_mix(high, task.image), task.kernel);
 	struct sum *sum = probe(sums, high, (uint32_t)sample->print.low);
 	*is_summed_ret = sum->number;

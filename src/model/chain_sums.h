@@ -16,9 +16,10 @@ struct tsym_raw_sample {
 
 struct tsym_chain_sums;
 
-// The samples that are not summed must be added to `queue`.
+// The samples that are not summed must be added to `queue`. With `by_name`, the threads of a
+// process that have one name share their sums.
 TSYM_CHECK struct tsym_error *tsym_chain_sums_create(struct tsym_profile *profile,
-						     struct tsym_sample_queue *queue,
+						     struct tsym_sample_queue *queue, bool by_name,
 						     struct tsym_chain_sums **ret);
 void tsym_chain_sums_destroy(struct tsym_chain_sums *sums);
 

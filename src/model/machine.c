@@ -535,7 +535,7 @@ bool tsym_machine_task_state(const struct tsym_machine *machine, int32_t pid, in
 	const struct process *process = find_process(machine, pid);
 	if (!process || !tsym_address_space_is_empty(&process->before_exec.space))
 		return false;
-	*ret = (struct tsym_task_state){ task->thread, process->image.version,
+	*ret = (struct tsym_task_state){ task->thread, task->name, process->image.version,
 					 machine->kernel.version };
 	return true;
 }

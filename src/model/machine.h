@@ -54,7 +54,7 @@ TSYM_CHECK struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, 
 
 // All that the machine adds to a sample, outside JIT code.
 struct tsym_task_state {
-	uint32_t thread;
+	uint32_t thread, name;
 	uint64_t image, kernel; // versions
 };
 

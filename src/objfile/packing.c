@@ -1,7 +1,9 @@
 #include "objfile/packing.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/large_table.h"
 #include "codec/inflate.h"
 
 // Deflate cannot do better, and no real debug section comes near it with zstd.
@@ -18,6 +20,23 @@ struct tsym_packing tsym_packing_of_zdebug(struct tsym_span bytes)
 				      tsym_cursor_span(&cur, tsym_cursor_left(&cur)) };
 }
 
+// Page faults would cost as much as inflating. Linux aligns a mapping for huge pages only if its
+// size is a multiple of theirs.
+static char *map_huge_pages(size_t size)
+{
+	size_t page = (size_t)getpagesize(), used = (size + page - 1) & -page;
+	size_t mapped =
+		size < TSYM_HUGE_PAGE ? used : (size + TSYM_HUGE_PAGE - 1) & -TSYM_HUGE_PAGE;
+	char *bytes = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	if (used < mapped)
+		munmap(bytes + used, mapped - used);
+	madvise(bytes, size, MADV_HUGEPAGE);
+	return bytes;
+}
+
 struct tsym_error *tsym_packing_copy(const struct tsym_objfile *file, struct tsym_packing packing,
 				     struct tsym_contents *ret)
 {
@@ -25,11 +44,8 @@ struct tsym_error *tsym_packing_copy(const struct tsym_objfile *file, struct tsy
 	    packing.size / MOST_COMPRESSION_RATIO > packing.bytes.size)
 		return tsym_error_input("the compression header is damaged");
 
-	int protection = PROT_READ | PROT_WRITE,
-	    flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-	char *copy = mmap(NULL, packing.size, protection, flags, -1, 0);
-	TSYM_TRY_ALLOC(copy != MAP_FAILED);
-	madvise(copy, packing.size, MADV_HUGEPAGE); // page faults would cost as much as inflating
+	char *copy = map_huge_pages(packing.size);
+	TSYM_TRY_ALLOC(copy);
 	TSYM_SCOPED(tsym_contents) contents = { { copy, packing.size }, .is_copy = true };
 
 	if (packing.inflate)

@@ -14,7 +14,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	TSYM_TRY(tsym_cli_config(cli, &config));
 	TSYM_TRY(tsym_cli_open_output(cli, NULL, &output));
 	output->holds_only_names = true;
-	config.may_repeat_rows = true;
+	config.may_repeat_rows = config.ignores_thread_ids = true;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };

@@ -116,6 +116,7 @@ static struct tsym_error *run(struct tsym_cli *cli)
 	config.kept_tag = plan.tag;
 	config.keeps_cpu = plan.grouping == TSYM_BY_CPU;
 	config.may_repeat_rows = true;
+	config.ignores_thread_ids = tsym_groups_frames(plan.grouping);
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), &loader));
 
 	TSYM_SCOPED(tsym_view) view = { 0 };

@@ -26,6 +26,7 @@ struct collector {
 	bool has_selection;
 	bool saw_sample, saw_time, saw_pid;
 	struct tsym_cuts cuts;
+	struct tsym_map thread_by_name;
 	struct begun_sample begun[MOST_BEGUN];
 	size_t begun_count;
 };
@@ -34,6 +35,7 @@ static void collector_deinit(struct collector *collector)
 {
 	tsym_chain_sums_destroy(TSYM_MOVE(collector->loader->state->sums));
 	tsym_cuts_deinit(&collector->cuts);
+	tsym_map_deinit(&collector->thread_by_name);
 	tsym_sample_queue_destroy(collector->queue);
 	tsym_waits_destroy(collector->waits);
 }
@@ -62,6 +64,18 @@ static struct tsym_error *flush_samples(struct collector *collector)
 	return sums ? tsym_chain_sums_settle(sums) : tsym_sample_queue_flush(collector->queue);
 }
 
+// Processes that run one program then share their rows.
+static struct tsym_error *take_first_namesake(struct collector *collector, uint32_t *thread)
+{
+	uint32_t name = tsym_profile_thread(collector->loader->profile, *thread)->name;
+	uint32_t first = tsym_map_get(&collector->thread_by_name, name);
+	if (first == TSYM_NO_ID)
+		TSYM_TRY_ALLOC(tsym_map_put(&collector->thread_by_name, name, *thread));
+	else
+		*thread = first;
+	return NULL;
+}
+
 static struct tsym_error *collect_sample(struct collector *collector,
 					 const struct tsym_record *record, uint32_t tags)
 {
@@ -75,6 +89,8 @@ static struct tsym_error *collect_sample(struct collector *collector,
 	TSYM_TRY(tsym_loader_begin_resolving(collector->loader, record, &resolved));
 	bool begins_sum = state->sums &&
 			  tsym_chain_sums_begin(state->sums, state->timed_frames == timed_frames);
+	if (begins_sum && collector->loader->config.ignores_thread_ids)
+		TSYM_TRY(take_first_namesake(collector, &resolved.thread));
 	collector->begun[collector->begun_count++] = (struct begun_sample){
 		{ sample->event, resolved.thread,
 		  .truncation = tsym_unchecked_truncation(sample, &resolved), .tags = tags },
@@ -280,6 +296,7 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 					  &collector.queue));
 	if (!tsym_cuts_tell_repeats_apart(&loader->config))
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
+						loader->config.ignores_thread_ids,
 						&loader->state->sums));
 	loader->modules.holds_back_missing = true;
 	TSYM_TRY(tsym_loader_read(loader, inputs,

@@ -22,8 +22,9 @@ struct tsym_loader_config {
 	const char *kept_tag;
 	bool keeps_cpu, keeps_labels;
 	bool keep_timeline;
-	bool may_repeat_rows; // the caller merges rows anyway, as a view does
-	bool may_be_empty;    // it is no error if the filter leaves no samples
+	bool ignores_thread_ids; // a row may have another thread of the same name
+	bool may_repeat_rows;	 // the caller merges rows anyway, as a view does
+	bool may_be_empty;	 // it is no error if the filter leaves no samples
 
 	bool no_inline;
 	bool ignores_merging; // merged functions have the name of one of them, as in other tools

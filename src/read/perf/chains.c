@@ -85,8 +85,9 @@ static bool is_at_limit(struct tsym_perf_chain *chain, const struct tsym_perf_ev
 }
 
 bool tsym_perf_chain_add_entries(struct tsym_perf_chain *chain, const struct tsym_perf_event *event,
-				 struct tsym_cursor entries, enum tsym_frame_kind kind)
+				 struct tsym_span bytes, bool big_endian, enum tsym_frame_kind kind)
 {
+	struct tsym_cursor entries = tsym_cursor_over(bytes, big_endian);
 	size_t entry_count = tsym_cursor_left(&entries) / PERF_WORD, depth = 0;
 	for (uint64_t marker; (marker = add_addresses(chain, &entries, kind, &depth));) {
 		// Nothing follows the user frames, so a marker there is junk off the stack.

@@ -34,6 +34,7 @@ static inline void tsym_perf_chain_add(struct tsym_perf_chain *chain, enum tsym_
 // Adds the frames of a call chain, which are of `kind` until a marker says otherwise. Returns
 // whether the kernel stopped at its greatest depth.
 bool tsym_perf_chain_add_entries(struct tsym_perf_chain *chain, const struct tsym_perf_event *event,
-				 struct tsym_cursor entries, enum tsym_frame_kind kind);
+				 struct tsym_span bytes, bool big_endian,
+				 enum tsym_frame_kind kind);
 // Replaces the callers of the innermost user frame with those of an LBR call stack.
 void tsym_perf_chain_use_branches(struct tsym_perf_chain *chain, struct tsym_cursor branches);

@@ -1,16 +1,6 @@
 #include "read/perf/digest.h"
 #include "read/perf/sample_fields.h"
 
-#define PLAIN_FIELDS                                                                               \
-	(PERF_FIELD_IP | PERF_FIELD_TID | PERF_FIELD_TIME | PERF_FIELD_ADDR |                      \
-	 PERF_FIELD_CALLCHAIN | PERF_FIELD_ID | PERF_FIELD_CPU | PERF_FIELD_PERIOD |               \
-	 PERF_FIELD_STREAM_ID | PERF_FIELD_IDENTIFIER)
-
-static bool is_plain(const struct tsym_perf_event *event)
-{
-	return !(event->sample_type & ~(uint64_t)PLAIN_FIELDS) && !event->is_off_cpu;
-}
-
 bool tsym_perf_may_digest(const struct tsym_perf_events *events)
 {
 	bool has_plain = false;
@@ -19,7 +9,7 @@ bool tsym_perf_may_digest(const struct tsym_perf_events *events)
 		if ((event->flags & PERF_FLAG_SWITCH_RECORDS) ||
 		    tsym_perf_event_role(event) == TSYM_ROLE_SWITCH)
 			return false;
-		has_plain |= is_plain(event);
+		has_plain |= tsym_perf_is_plain(event);
 	}
 	return has_plain;
 }
@@ -28,7 +18,7 @@ bool tsym_perf_digest(const struct tsym_perf_events *events, const struct tsym_p
 		      struct tsym_perf_digest *ret)
 {
 	const struct tsym_perf_event *event = tsym_perf_sampled_event(events, raw);
-	if (!event || !is_plain(event))
+	if (!event || !tsym_perf_is_plain(event))
 		return false;
 	struct tsym_cursor body = raw->body;
 	struct tsym_perf_fields fields;
@@ -39,7 +29,7 @@ bool tsym_perf_digest(const struct tsym_perf_events *events, const struct tsym_p
 	ret->size = (uint16_t)(PERF_HEADER_SIZE + body.size);
 	ret->event = (uint16_t)(event - events->all.items);
 	uint64_t origin =
-		(uint64_t)(uint32_t)fields.tid << 32 | (uint64_t)ret->event << 16 | raw->misc;
+		(uint64_t)(uint32_t)fields.pid << 32 | (uint64_t)ret->event << 16 | raw->misc;
 	struct tsym_fingerprint print = tsym_fingerprint_of(fields.chain);
 	print.high = tsym_hash_mix(tsym_hash_mix(print.high, fields.ip), origin);
 	print.low = tsym_hash_mix(tsym_hash_mix(print.low, origin), fields.ip) ^ fields.mark;

@@ -34,6 +34,27 @@ static uint64_t reverse_bits(uint64_t bits)
 	return reversed;
 }
 
+static void lay_out_samples(struct tsym_perf_event *event)
+{
+	const struct {
+		uint64_t before; // the fields since the last entry
+		uint8_t *offset;
+	} order[] = {
+		{ PERF_FIELD_IDENTIFIER, &event->offsets.ip },
+		{ PERF_FIELD_IP, &event->offsets.tid },
+		{ PERF_FIELD_TID, &event->offsets.time },
+		{ PERF_FIELD_TIME, &event->offsets.address },
+		{ PERF_FIELD_ADDR | PERF_FIELD_ID | PERF_FIELD_STREAM_ID, &event->offsets.cpu },
+		{ PERF_FIELD_CPU, &event->offsets.period },
+		{ PERF_FIELD_PERIOD, &event->offsets.end },
+	};
+	size_t offset = 0;
+	for (size_t i = 0; i < TSYM_COUNT_OF(order); i++) {
+		offset += size_of_words(event->sample_type & order[i].before);
+		*order[i].offset = (uint8_t)offset;
+	}
+}
+
 // Fields past the end of an old, short attr read as zero.
 static struct tsym_perf_event parse_attr(struct tsym_cursor attr)
 {
@@ -55,8 +76,8 @@ static struct tsym_perf_event parse_attr(struct tsym_cursor attr)
 	tsym_cursor_seek(&attr, ATTR_MAX_STACK);
 	event.max_stack = tsym_cursor_u16(&attr);
 
-	event.time_offset = size_of_words(event.sample_type &
-					  (PERF_FIELD_IDENTIFIER | PERF_FIELD_IP | PERF_FIELD_TID));
+	lay_out_samples(&event);
+	event.usual_weight = TSYM_MAX(tsym_perf_event_usual_period(&event), 1);
 	if (event.flags & PERF_FLAG_SAMPLE_ID_ALL)
 		event.trailer_size = size_of_words(event.sample_type & TRAILER_FIELDS);
 	event.register_bytes = size_of_words(event.register_mask);

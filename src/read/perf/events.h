@@ -17,8 +17,12 @@ struct tsym_perf_event {
 
 	bool is_sched_switch;
 
-	size_t time_offset;  // in a sample's body
-	size_t trailer_size; // of the kernel's other records
+	// Where the fields of a fixed size are in a sample's body, or would be.
+	struct {
+		uint8_t ip, tid, time, address, cpu, period, end;
+	} offsets;
+	uint64_t usual_weight; // of a sample that states none
+	size_t trailer_size;   // of the kernel's other records
 	size_t register_bytes;
 	const char *name;    // NULL until the recording or tsym_perf_events_register() gives one
 	uint32_t profile_id; // TSYM_NO_ID until it is registered
@@ -88,7 +92,7 @@ static inline uint64_t tsym_perf_sort_time(const struct tsym_perf_events *events
 	if (raw->type != PERF_SAMPLE)
 		return tsym_perf_trailer_time(events, *raw);
 	const struct tsym_perf_event *event = tsym_perf_sampled_event(events, raw);
-	uint64_t time = event ? tsym_perf_word_at(raw->body, event->time_offset) : TSYM_NO_TIME;
+	uint64_t time = event ? tsym_perf_word_at(raw->body, event->offsets.time) : TSYM_NO_TIME;
 	return time == UINT64_MAX ? TSYM_NO_TIME : time;
 }
 

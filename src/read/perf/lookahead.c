@@ -190,10 +190,11 @@ struct tsym_error *tsym_perf_lookahead_take(struct tsym_perf_lookahead *lookahea
 		next++;
 	while (next < count && digests[next].offset == offset) {
 		size_t first = next, start = offset;
-		do
+		do {
+			__builtin_prefetch((const char *)&digests[next] + BYTES_AHEAD);
 			offset += digests[next++].size;
-		while (next < count && digests[next].offset == offset &&
-		       digests[next].sample.time >= digests[next - 1].sample.time);
+		} while (next < count && digests[next].offset == offset &&
+			 digests[next].sample.time >= digests[next - 1].sample.time);
 
 		struct tsym_perf_run run = { .block = block,
 					     .start = first * sizeof(*digests),

@@ -130,6 +130,7 @@ static struct tsym_error *deliver_first_digest(struct tsym_perf_queue *queue,
 	const struct tsym_perf_digest *digest = digest_at(run, run->start);
 	const char *record = run->record;
 	struct tsym_perf_place place = run->place;
+	__builtin_prefetch((const char *)digest + 2 * BYTES_AHEAD);
 	if (run->end - run->start > DIGESTS_AHEAD * sizeof(*digest))
 		tsym_chain_sums_prefetch(queue->recording->reading->sums,
 					 digest[DIGESTS_AHEAD].sample.print);

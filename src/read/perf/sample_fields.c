@@ -48,28 +48,6 @@ static struct tsym_span take_stack(struct tsym_cursor *body)
 	return tsym_span_head(copy, take_word_if(body, copy.size));
 }
 
-static void take_fixed_fields(const struct tsym_perf_event *event, struct tsym_cursor *body,
-			      struct tsym_perf_fields *fields)
-{
-	uint64_t has = event->sample_type;
-	take_word_if(body, has & PERF_FIELD_IDENTIFIER);
-	fields->ip = take_word_if(body, has & PERF_FIELD_IP);
-	fields->pid = has & PERF_FIELD_TID ? (int32_t)tsym_cursor_u32(body) : TSYM_NO_PID;
-	fields->tid = has & PERF_FIELD_TID ? (int32_t)tsym_cursor_u32(body) : TSYM_NO_PID;
-	fields->time = take_word_if(body, has & PERF_FIELD_TIME);
-	fields->address = take_word_if(body, has & PERF_FIELD_ADDR);
-	take_word_if(body, has & PERF_FIELD_ID);
-	take_word_if(body, has & PERF_FIELD_STREAM_ID);
-	fields->cpu = TSYM_NO_CPU;
-	fields->mark = 0;
-	if (has & PERF_FIELD_CPU) {
-		fields->cpu = (int32_t)tsym_cursor_u32(body);
-		fields->mark = tsym_cursor_u32(body);
-	}
-	fields->period = has & PERF_FIELD_PERIOD ? tsym_cursor_u64(body)
-						 : TSYM_MAX(tsym_perf_event_usual_period(event), 1);
-}
-
 // Newer perf versions put the waiting thread's sample inside the raw data. The fields around that
 // describe whatever ran when the wait ended.
 static bool adapt_off_cpu(struct tsym_perf_fields *fields, bool big_endian)
@@ -86,14 +64,14 @@ static bool adapt_off_cpu(struct tsym_perf_fields *fields, bool big_endian)
 	return !raw.failed;
 }
 
-void tsym_perf_parse_fields(const struct tsym_perf_event *event, struct tsym_cursor *body,
-			    struct tsym_perf_fields *ret)
+void tsym_perf_parse_any_fields(const struct tsym_perf_event *event, struct tsym_cursor *body,
+				struct tsym_perf_fields *ret)
 {
 	const struct tsym_span none = { 0 };
 	uint64_t has = event->sample_type;
 	struct tsym_cursor cur = *body; // a local one stays in registers
 
-	take_fixed_fields(event, &cur, ret);
+	tsym_perf_take_fixed_fields(event, &cur, ret);
 	ret->counter_size = 0;
 	if (has & PERF_FIELD_READ)
 		take_counters(event->read_format, &cur, ret);

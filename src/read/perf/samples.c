@@ -2,6 +2,9 @@
 #include "read/perf/recording.h"
 #include "read/perf/sample_fields.h"
 
+#define CACHE_LINE 64
+#define BYTES_AHEAD 1024
+#define MOST_BYTES_FETCHED 512
 #define USUAL_LBR_DEPTH 32
 #define DEFERRED_DEPTH 510 // what fits in a page, whatever limit the event has
 
@@ -40,6 +43,18 @@ static enum tsym_arch arch_of(const struct tsym_perf_host *host,
 	return is_arm64 ? TSYM_ARCH_ARM64 : TSYM_ARCH_UNKNOWN;
 }
 
+static struct tsym_user_state user_state_of(const struct tsym_perf_recording *recording,
+					    const struct tsym_perf_event *event,
+					    const struct tsym_perf_fields *fields)
+{
+	return (struct tsym_user_state){ arch_of(&recording->host, event),
+					 fields->abi == PERF_ABI_32_BIT,
+					 recording->big_endian,
+					 event->register_mask,
+					 fields->registers,
+					 fields->stack };
+}
+
 static bool has_lbr_stack(const struct tsym_perf_event *event,
 			  const struct tsym_perf_fields *fields)
 {
@@ -54,8 +69,8 @@ static enum tsym_truncation build_chain(struct tsym_perf_recording *recording,
 {
 	struct tsym_perf_chain *chain = &recording->chain;
 	tsym_perf_chain_clear(chain);
-	bool at_limit = tsym_perf_chain_add_entries(chain, event,
-						    cursor_over(recording, fields->chain), mode);
+	bool at_limit = tsym_perf_chain_add_entries(chain, event, fields->chain,
+						    recording->big_endian, mode);
 	bool leaf_comes_later = mode == TSYM_FRAME_USER && (will_unwind || chain->is_deferred);
 	bool has_ip = (event->sample_type & PERF_FIELD_IP) && !event->is_off_cpu;
 	if (chain->count == 0 && !leaf_comes_later && has_ip)
@@ -186,15 +201,12 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 	if (has_stack && !will_unwind && chain->user_count <= 1)
 		truncation = TSYM_TRUNCATION_NO_UNWIND_INFO;
 
-	struct tsym_user_state user = { arch,
-					fields->abi == PERF_ABI_32_BIT,
-					recording->big_endian,
-					event->register_mask,
-					fields->registers,
-					fields->stack };
 	// Beside a frame-pointer chain, registers can still show a caller that the chain skips.
 	bool has_chain = fields->chain.size && chain->user_count && !has_lbr_stack(event, fields);
 	bool wants_state = has_chain ? has_registers : will_unwind && !chain->user_count;
+	struct tsym_user_state user;
+	if (wants_state)
+		user = user_state_of(recording, event, fields);
 
 	struct tsym_record record; // not zeroed as a whole: most of it is for other types
 	record.type = TSYM_RECORD_SAMPLE;
@@ -314,6 +326,9 @@ struct tsym_error *tsym_perf_deliver_digest(struct tsym_perf_recording *recordin
 			&is_summed));
 	if (is_summed)
 		return NULL;
+	// Where one sample is new, the next ones are likely to be.
+	for (size_t at = 0; at < TSYM_MIN(digest->size, MOST_BYTES_FETCHED); at += CACHE_LINE)
+		__builtin_prefetch(record + BYTES_AHEAD + at);
 	struct tsym_perf_raw raw = tsym_perf_raw_at(record, recording->big_endian, place);
 	TSYM_TRY(parse_and_emit(recording, &raw));
 	tsym_chain_sums_withdraw(recording->reading->sums);
@@ -343,9 +358,8 @@ struct tsym_error *tsym_perf_deliver_user_chain(struct tsym_perf_recording *reco
 	struct tsym_perf_chain *chain = &recording->chain;
 	tsym_perf_chain_clear(chain);
 	bool at_limit = tsym_perf_chain_add_entries(
-		chain, &limits,
-		cursor_over(recording, (struct tsym_span){ entries, count * PERF_WORD }),
-		TSYM_FRAME_USER);
+		chain, &limits, (struct tsym_span){ entries, count * PERF_WORD },
+		recording->big_endian, TSYM_FRAME_USER);
 	struct tsym_perf_user_part part = { tid, cookie, chain->frames, chain->count };
 	if (at_limit)
 		part.truncation = TSYM_TRUNCATION_DEPTH_LIMIT;
