@@ -7,6 +7,8 @@
 
 #define ALIGNMENT ((size_t)8)
 #define SMALLEST_BLOCK ((size_t)1 << 10)
+#define LARGE_BLOCK ((size_t)1 << 20)
+#define LEAST_FOR_HUGE_PAGES ((size_t)8 << 20) // such a page takes its memory all at once
 
 struct tsym_arena_block {
 	struct tsym_arena_block *older;
@@ -16,8 +18,9 @@ struct tsym_arena_block {
 // Blocks grow with the arena, so that thousands of small arenas stay small.
 static bool add_block(struct tsym_arena *arena, size_t needed)
 {
-	size_t size = TSYM_MIN(arena->total + SMALLEST_BLOCK,
-			       TSYM_HUGE_PAGE - sizeof(struct tsym_arena_block));
+	size_t size = arena->total < LEAST_FOR_HUGE_PAGES
+			      ? TSYM_MIN(arena->total + SMALLEST_BLOCK, LARGE_BLOCK)
+			      : TSYM_HUGE_PAGE - sizeof(struct tsym_arena_block);
 	size = TSYM_MAX(size, needed);
 	struct tsym_arena_block *block = tsym_large_block(sizeof(*block) + size);
 	if (!block)

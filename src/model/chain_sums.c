@@ -6,6 +6,7 @@
 #define USUAL_SLOTS ((size_t)1 << 17)
 #define SAMPLES_PER_SLOT 8 // the table grows only in a recording that is long enough to gain by it
 #define MOST_KEPT_REPEATS ((size_t)1 << 19)
+#define KNOWN_TASKS 256
 #define MOST_SLOTS ((size_t)1 << 21)
 
 // A sum is known by 96 bits of hash. Its bytes would take ten times the memory, and a second wait.
@@ -23,6 +24,11 @@ struct repeat {
 	uint32_t number;
 };
 
+// What the machine adds to a task's samples, as a hash. It holds until the machine changes.
+struct known_task {
+	uint64_t ids, changes, context;
+};
+
 struct tsym_chain_sums {
 	struct tsym_profile *profile;
 	struct tsym_sample_queue *queue;
@@ -30,6 +36,8 @@ struct tsym_chain_sums {
 	const struct tsym_machine *machine;
 	struct tsym_provenance *provenance;
 	uint64_t input_count;
+	const uint64_t *changes; // the machine's
+	struct known_task tasks[KNOWN_TASKS];
 
 	struct sum *slots; // NULL until a sample is offered
 	size_t capacity, count;
@@ -64,6 +72,8 @@ void tsym_chain_sums_begin_input(struct tsym_chain_sums *sums, const struct tsym
 	sums->machine = machine;
 	sums->provenance = provenance;
 	sums->input_count++;
+	sums->changes = tsym_machine_changes(machine);
+	memset(sums->tasks, 0, sizeof(sums->tasks));
 }
 
 static size_t home_of(const struct tsym_chain_sums *sums, uint32_t low)
@@ -103,24 +113,42 @@ static struct tsym_error *add_repeat(struct tsym_chain_sums *sums, struct sum *s
 	return NULL;
 }
 
+// Returns false if the task's samples cannot be summed at present.
+static inline bool find_context(struct tsym_chain_sums *sums, const struct tsym_raw_sample *sample,
+				uint64_t *ret)
+{
+	uint64_t ids = (uint64_t)(uint32_t)sample->pid << 32 | (uint32_t)sample->tid;
+	struct known_task *known = &sums->tasks[(uint32_t)sample->tid % KNOWN_TASKS];
+	if (TSYM_UNLIKELY(known->ids != ids || known->changes != *sums->changes)) {
+		struct tsym_task_state task;
+		if (!tsym_machine_task_state(sums->machine, sample->pid, sample->tid, &task))
+			return false;
+		uint64_t context = tsym_hash_mix(
+			sums->input_count << 32 | (sums->by_name ? task.name : task.thread), 0);
+		*known = (struct known_task){ ids, *sums->changes,
+					      tsym_hash_mix(tsym_hash_mix(context, task.image),
+							    task.kernel) };
+	}
+	*ret = known->context;
+	return true;
+}
+
 struct tsym_error *tsym_chain_sums_offer(struct tsym_chain_sums *sums,
 					 const struct tsym_raw_sample *sample, uint32_t event,
 					 uint64_t edition, bool *is_summed_ret)
 {
 	*is_summed_ret = false;
 	sums->offered_slot = NULL;
-	struct tsym_task_state task;
-	if (tsym_chain_sums_are_full(sums) ||
-	    !tsym_machine_task_state(sums->machine, sample->pid, sample->tid, &task))
+	uint64_t context;
+	if (tsym_chain_sums_are_full(sums) || !find_context(sums, sample, &context))
 		return NULL;
 	TSYM_TRY_ALLOC(sums->slots ||
 		       (sums->slots = tsym_large_table(sums->capacity, sizeof(struct sum), 0)));
 
 	// The first sample that has a time starts the clock, so the stream must see it.
-	uint64_t high = tsym_hash_mix(sample->print.high + (sample->time == TSYM_NO_TIME), edition);
-	high = tsym_hash_mix(high,
-			     sums->input_count << 32 | (sums->by_name ? task.name : task.thread));
-	high = tsym_hash_mix(tsym_hash_mix(high, task.image), task.kernel);
+	uint64_t high =
+		tsym_hash_mix(sample->print.high + (sample->time == TSYM_NO_TIME), edition) ^
+		context;
 	struct sum *sum = probe(sums, high, (uint32_t)sample->print.low);
 	*is_summed_ret = sum->number;
 	if (sum->number)

@@ -31,6 +31,7 @@ struct tsym_machine {
 	struct tsym_profile *profile;
 	struct tsym_provenance *provenance;
 	uint64_t last_version;
+	uint64_t changes;
 	struct tsym_image kernel;
 	struct tsym_region kernel_text; // the lowest mapping of the kernel itself; may be empty
 	struct process unidentified;	// of TSYM_NO_PID
@@ -53,6 +54,7 @@ struct tsym_error *tsym_machine_create(struct tsym_profile *profile, struct tsym
 	struct tsym_machine *machine = calloc(1, sizeof(*machine));
 	TSYM_TRY_ALLOC(machine);
 	machine->profile = profile;
+	machine->changes = 1;
 	machine->kernel.version = ++machine->last_version;
 	machine->unidentified.image.version = ++machine->last_version;
 	*ret = machine;
@@ -435,6 +437,7 @@ static struct tsym_error *apply_build_id(struct tsym_machine *machine,
 struct tsym_error *tsym_machine_apply(struct tsym_machine *machine,
 				      const struct tsym_record *record)
 {
+	machine->changes++;
 	switch (record->type) {
 	case TSYM_RECORD_MAP:
 		return apply_map(machine, record);
@@ -517,6 +520,7 @@ struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, int32_t pid
 		task->thread = TSYM_NO_ID;
 	}
 	if (task->thread == TSYM_NO_ID) {
+		machine->changes++;
 		if (task->name == TSYM_EMPTY_STRING && !is_unidentified)
 			TSYM_TRY(name_after_id(profile, task));
 		struct tsym_thread thread = { task->pid, task->tid, task->name };
@@ -524,6 +528,11 @@ struct tsym_error *tsym_machine_thread(struct tsym_machine *machine, int32_t pid
 	}
 	*ret = task->thread;
 	return NULL;
+}
+
+const uint64_t *tsym_machine_changes(const struct tsym_machine *machine)
+{
+	return &machine->changes;
 }
 
 bool tsym_machine_task_state(const struct tsym_machine *machine, int32_t pid, int32_t tid,

@@ -58,6 +58,8 @@ struct tsym_task_state {
 	uint64_t image, kernel; // versions
 };
 
+// A count, never 0, that rises whenever the state of some task may have changed.
+const uint64_t *tsym_machine_changes(const struct tsym_machine *machine);
 // Returns false if a sample of this task might itself change the machine, or choose its image.
 bool tsym_machine_task_state(const struct tsym_machine *machine, int32_t pid, int32_t tid,
 			     struct tsym_task_state *ret);

@@ -42,6 +42,7 @@ struct tsym_module_spec {
 	uint32_t head_size;
 	bool deleted;	 // the path had been unlinked, so the file there now is another
 	bool is_vouched; // whoever gave the mapping says that the file at its path is the right one
+	bool is_speculative; // it gives no names and no warnings: see symbols/preload.h
 	const struct tsym_provenance *provenance; // of the input that mapped it
 	struct tsym_witnesses *witnesses;	  // NULL if its build ID is firm
 	const struct tsym_logged_frames *logged;  // set if it is of a log: see model/logged.h

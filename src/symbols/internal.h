@@ -34,7 +34,8 @@ struct tsym_module {
 	struct tsym_layout layout;
 };
 
-// The part of tsym_module_open() for each kind of module. They add sources, or set `findings.miss`.
+TSYM_CHECK struct tsym_error *tsym_module_open(struct tsym_module *module);
+// Its part for each kind of module. They add sources, or set `findings.miss`.
 TSYM_CHECK struct tsym_error *tsym_open_program(struct tsym_module *module);
 TSYM_CHECK struct tsym_error *tsym_open_kernel(struct tsym_module *module);
 TSYM_CHECK struct tsym_error *tsym_open_jit(struct tsym_module *module);

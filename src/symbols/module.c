@@ -2,8 +2,6 @@
 #include "symbols/internal.h"
 #include "symbols/recorded.h"
 
-#define INFLATING_COST 16 // of a packed byte, against one that is only indexed
-
 static bool keep_strings(struct tsym_registry *registry, struct tsym_module_spec *spec)
 {
 	if (!spec->path)
@@ -96,21 +94,6 @@ struct tsym_error *tsym_module_open(struct tsym_module *module)
 	}
 	TSYM_TRY(tsym_buffer_check(&module->binary_places));
 	return tsym_findings_check(&module->findings);
-}
-
-struct tsym_error *tsym_module_prepare(struct tsym_module *module,
-				       const struct tsym_name_request *request)
-{
-	TSYM_TRY(tsym_module_open(module));
-	return module->index ? tsym_index_prepare(module->index, request) : NULL;
-}
-
-uint64_t tsym_module_loading_cost(const struct tsym_module *module)
-{
-	const struct tsym_objfile *file =
-		module->index ? tsym_index_described_file(module->index) : NULL;
-	const struct tsym_section *info = file ? file->dwarf[TSYM_DEBUG_INFO] : NULL;
-	return info ? info->size * (info->is_packed ? INFLATING_COST : 1) : 0;
 }
 
 struct tsym_error *tsym_module_name(struct tsym_module *module,

@@ -67,13 +67,3 @@ TSYM_CHECK struct tsym_error *tsym_module_open_all(struct tsym_module *module);
 
 // Writes the module's entry in the symbol cache. A module without files is an error.
 TSYM_CHECK struct tsym_error *tsym_module_save_cache(struct tsym_module *module);
-
-// The steps of tsym_module_name() that need no addresses, for a caller that wants them done early.
-
-// Looks for the module's files.
-TSYM_CHECK struct tsym_error *tsym_module_open(struct tsym_module *module);
-// Also loads the tables that such a request needs.
-TSYM_CHECK struct tsym_error *tsym_module_prepare(struct tsym_module *module,
-						  const struct tsym_name_request *request);
-// A measure of how long that takes for an open module, to compare with others.
-uint64_t tsym_module_loading_cost(const struct tsym_module *module);

@@ -73,7 +73,7 @@ static struct tsym_error *attach_index(struct tsym_module *module,
 {
 	struct tsym_registry *registry = module->registry;
 	TSYM_FOR_EACH (index, &registry->indexes) {
-		if (tsym_index_share(*index, binary, debug)) {
+		if (tsym_index_is_of(*index, binary, debug)) {
 			module->index = *index;
 			return NULL;
 		}
@@ -81,7 +81,8 @@ static struct tsym_error *attach_index(struct tsym_module *module,
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&registry->indexes, 1));
 	TSYM_TRY(
 		tsym_index_create(&registry->finder, &module->spec, binary, debug, &module->index));
-	registry->indexes.items[registry->indexes.count++] = module->index;
+	if (module->index)
+		registry->indexes.items[registry->indexes.count++] = module->index;
 	return NULL;
 }
 
@@ -92,6 +93,8 @@ struct tsym_error *tsym_module_attach_index(struct tsym_module *module,
 	pthread_mutex_lock(&module->registry->lock);
 	struct tsym_error *err = attach_index(module, binary, debug);
 	pthread_mutex_unlock(&module->registry->lock);
+	if (!err && !module->spec.is_speculative)
+		tsym_index_claim(module->index, &module->spec);
 	return err;
 }
 

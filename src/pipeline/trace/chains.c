@@ -1,7 +1,6 @@
 #include "pipeline/trace/chains.h"
 
 #include "model/profile_index.h"
-#include "pipeline/trace/preparing.h"
 #include "pipeline/trace/unwinding.h"
 
 _Static_assert(TSYM_TRUNCATION_COUNT <= 1 << TSYM_CHAIN_SHIFT, "the two share a word");
@@ -152,7 +151,7 @@ struct tsym_error *tsym_loader_check_chains(struct tsym_loader *loader)
 		return NULL;
 
 	tsym_profile_forget_rows(profile->index);
-	TSYM_TRY(tsym_loader_prepare_names_during(loader, check_all_rows));
+	TSYM_TRY(check_all_rows(loader));
 	return loader->config.may_repeat_rows ? NULL
 					      : tsym_profile_rewrite_rows(profile, NULL, NULL);
 }

@@ -7,9 +7,11 @@
 #include "pipeline/trace/cuts.h"
 #include "pipeline/trace/loader.h"
 #include "pipeline/trace/merged.h"
+#include "pipeline/trace/preloader.h"
 #include "pipeline/trace/waits.h"
 
 #define MOST_BEGUN 16
+#define PRELOAD_INTERVAL 4096 // samples
 
 // A sample whose locations are still being looked up.
 struct begun_sample {
@@ -22,7 +24,9 @@ struct begun_sample {
 struct collector {
 	struct tsym_loader *loader;
 	struct tsym_sample_queue *queue;
-	struct tsym_waits *waits; // NULL until an input shows switches
+	struct tsym_waits *waits;	  // NULL until an input shows switches
+	struct tsym_preloader *preloader; // may be NULL
+	uint64_t sample_count;
 	bool has_selection;
 	bool saw_sample, saw_time, saw_pid;
 	struct tsym_cuts cuts;
@@ -33,6 +37,7 @@ struct collector {
 
 static void collector_deinit(struct collector *collector)
 {
+	tsym_preloader_destroy(collector->preloader);
 	tsym_chain_sums_destroy(TSYM_MOVE(collector->loader->state->sums));
 	tsym_cuts_deinit(&collector->cuts);
 	tsym_map_deinit(&collector->thread_by_name);
@@ -98,6 +103,8 @@ static struct tsym_error *collect_sample(struct collector *collector,
 		resolved.stack.count,
 		begins_sum,
 	};
+	if (TSYM_UNLIKELY(++collector->sample_count % PRELOAD_INTERVAL == 0))
+		TSYM_TRY(tsym_preloader_catch_up(collector->preloader, true));
 	if (state->sums && tsym_chain_sums_are_full(state->sums))
 		return flush_samples(collector);
 	bool may_wait =
@@ -230,17 +237,26 @@ static struct tsym_error *name_inputs(struct tsym_error *err, struct tsym_paths 
 	return tsym_error_wrap(err, "%s and %zu more", first, inputs.count - 1);
 }
 
-// Naming is the peak of memory, and much of it is mapped files, which cannot reuse freed heap.
 static void release_reading_tables(struct collector *collector)
 {
-	struct tsym_loader *loader = collector->loader;
-	tsym_chain_sums_destroy(TSYM_MOVE(loader->state->sums));
+	struct tsym_loader_state *state = collector->loader->state;
+	tsym_chain_sums_destroy(TSYM_MOVE(state->sums));
 	tsym_sample_queue_destroy(TSYM_MOVE(collector->queue));
+	tsym_resolver_destroy(TSYM_MOVE(state->resolver));
+	tsym_unwinder_destroy(TSYM_MOVE(state->unwinder));
+}
+
+// Naming is the peak of memory, and much of it is mapped files, which cannot reuse freed heap.
+static struct tsym_error *name_rows(struct collector *collector)
+{
+	struct tsym_loader *loader = collector->loader;
 	tsym_profile_end_reading(loader->profile);
-	tsym_resolver_destroy(TSYM_MOVE(loader->state->resolver));
-	tsym_unwinder_destroy(TSYM_MOVE(loader->state->unwinder));
+	tsym_preloader_help(collector->preloader);
+	tsym_preloader_destroy(TSYM_MOVE(collector->preloader));
 	if (loader->config.before_naming)
 		loader->config.before_naming();
+	TSYM_TRY(tsym_loader_name_rows(loader));
+	return tsym_loader_choose_merged_in_rows(loader);
 }
 
 static struct tsym_error *finish(struct collector *collector, struct tsym_filter *filter)
@@ -256,10 +272,10 @@ static struct tsym_error *finish(struct collector *collector, struct tsym_filter
 	TSYM_TRY(tsym_profile_apply_truncations(loader->profile));
 	TSYM_TRY(tsym_selection_apply(&loader->config.selection, loader->profile,
 				      loader->config.reporter));
-	TSYM_TRY(tsym_loader_check_chains(loader));
 	release_reading_tables(collector);
-	TSYM_TRY(tsym_loader_name_rows(loader));
-	TSYM_TRY(tsym_loader_choose_merged_in_rows(loader));
+	TSYM_TRY(tsym_preloader_catch_up(collector->preloader, false));
+	TSYM_TRY(tsym_loader_check_chains(loader));
+	TSYM_TRY(name_rows(collector));
 	loader->first_event =
 		loader->profile->rows.count ? loader->profile->rows.items[0].key.event : 0;
 	TSYM_TRY(tsym_filter_apply(filter));
@@ -298,6 +314,7 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
 						loader->config.ignores_thread_ids,
 						&loader->state->sums));
+	TSYM_TRY(tsym_preloader_create(loader, &collector.preloader));
 	loader->modules.holds_back_missing = true;
 	TSYM_TRY(tsym_loader_read(loader, inputs,
 				  (struct tsym_sink){ collect_with_waits, &collector, end_input }));

@@ -12,9 +12,10 @@ struct tsym_index {
 	struct tsym_finder *finder;
 	const struct tsym_objfile *binary, *debug;
 	struct tsym_reporter reporter;
-	atomic_bool is_shared;
 
 	pthread_mutex_t lock; // guards the rest
+	size_t claims;
+	bool has_held_back; // a warning, while it had no claim
 	struct tsym_module_spec spec;
 	struct tsym_name_sources sources;
 	struct tsym_tables *tables;
@@ -28,8 +29,12 @@ struct tsym_index {
 static void hold_message(void *context, enum tsym_severity severity, const char *text)
 {
 	struct tsym_index *index = context;
-	tsym_warn(&index->finder->warnings,
-		  severity == TSYM_DAMAGE ? TSYM_TOPIC_DAMAGE : TSYM_TOPIC_UNREADABLE, "%s", text);
+	if (index->spec.is_speculative)
+		index->has_held_back = true;
+	else
+		tsym_warn(&index->finder->warnings,
+			  severity == TSYM_DAMAGE ? TSYM_TOPIC_DAMAGE : TSYM_TOPIC_UNREADABLE, "%s",
+			  text);
 }
 
 // Takes `err`. A damaged source costs only its own names.
@@ -52,6 +57,8 @@ static struct tsym_error *find_referred_file(void *context, const struct tsym_fi
 	TSYM_TRY(tsym_find_referred_file(&search, key, referrer, &file));
 	if (!file)
 		tsym_search_warn(&search);
+	// The real module may have more places to look.
+	index->has_held_back |= index->spec.is_speculative && !file;
 	*ret = file;
 	return NULL;
 }
@@ -163,6 +170,17 @@ static struct tsym_error *add_sources(struct tsym_index *index)
 	return NULL;
 }
 
+// What the search for dwz and split files needs.
+static struct tsym_module_spec guide_for(const struct tsym_module_spec *spec)
+{
+	return (struct tsym_module_spec){ .kind = spec->kind,
+					  .path = spec->path,
+					  .is_speculative = spec->is_speculative,
+					  .provenance = spec->provenance,
+					  .pid = spec->pid,
+					  .live = spec->live };
+}
+
 struct tsym_error *tsym_index_create(struct tsym_finder *finder,
 				     const struct tsym_module_spec *spec,
 				     const struct tsym_objfile *binary,
@@ -175,12 +193,10 @@ struct tsym_error *tsym_index_create(struct tsym_finder *finder,
 				      debug,
 				      .reporter = { .message = hold_message, .context = index },
 				      .lock = PTHREAD_MUTEX_INITIALIZER,
-				      .spec = { .kind = spec->kind,
-						.path = spec->path,
-						.provenance = spec->provenance,
-						.pid = spec->pid,
-						.live = spec->live } };
+				      .spec = guide_for(spec) };
 	TSYM_TRY(add_sources(index));
+	if (index->has_held_back)
+		return NULL;
 	*ret = TSYM_MOVE(index);
 	return NULL;
 }
@@ -204,13 +220,18 @@ void tsym_index_destroy(struct tsym_index *index)
 	free(index);
 }
 
-bool tsym_index_share(struct tsym_index *index, const struct tsym_objfile *binary,
+bool tsym_index_is_of(const struct tsym_index *index, const struct tsym_objfile *binary,
 		      const struct tsym_objfile *debug)
 {
-	if (index->binary != binary || index->debug != debug)
-		return false;
-	index->is_shared = true;
-	return true;
+	return index->binary == binary && index->debug == debug;
+}
+
+void tsym_index_claim(struct tsym_index *index, const struct tsym_module_spec *spec)
+{
+	pthread_mutex_lock(&index->lock);
+	if (index->claims++ == 0)
+		index->spec = guide_for(spec);
+	pthread_mutex_unlock(&index->lock);
 }
 
 const struct tsym_objfile *tsym_index_described_file(const struct tsym_index *index)
@@ -230,6 +251,14 @@ static bool keep_string(struct tsym_names *names, const char **text, const char 
 	return true;
 }
 
+static struct tsym_error *renew_tables(struct tsym_index *index)
+{
+	struct tsym_tables *old = index->tables;
+	TSYM_TRY(create_tables(index, &index->tables));
+	tsym_tables_destroy(old);
+	return NULL;
+}
+
 // A profile's peak of memory is then that of the modules in hand, not of them all.
 static struct tsym_error *free_tables(struct tsym_index *index, struct tsym_names *names)
 {
@@ -239,9 +268,7 @@ static struct tsym_error *free_tables(struct tsym_index *index, struct tsym_name
 			       keep_string(names, &frame->file, file));
 	TSYM_TRY(tsym_tables_check_files(index->tables));
 
-	struct tsym_tables *old = index->tables;
-	TSYM_TRY(create_tables(index, &index->tables));
-	tsym_tables_destroy(old);
+	TSYM_TRY(renew_tables(index));
 	tsym_cfi_deinit(&index->unwind_table);
 	index->sought_unwind_table = false;
 	if (index->binary)
@@ -265,7 +292,7 @@ static struct tsym_error *name(struct tsym_index *index, const struct tsym_name_
 			       struct tsym_names *names)
 {
 	TSYM_TRY(tsym_sources_name(&index->sources, request, TSYM_MISS_NO_SYMBOL, names));
-	return request->is_last && !index->is_shared && !has_merged(names)
+	return request->is_last && index->claims == 1 && !has_merged(names)
 		       ? free_tables(index, names)
 		       : NULL;
 }
@@ -280,11 +307,19 @@ struct tsym_error *tsym_index_name(struct tsym_index *index,
 	return err;
 }
 
-struct tsym_error *tsym_index_prepare(struct tsym_index *index,
+static struct tsym_error *preload(struct tsym_index *index, const struct tsym_name_request *request)
+{
+	if (index->claims || index->has_held_back)
+		return NULL;
+	TSYM_TRY(tsym_tables_preload(index->tables, request));
+	return index->has_held_back ? renew_tables(index) : NULL;
+}
+
+struct tsym_error *tsym_index_preload(struct tsym_index *index,
 				      const struct tsym_name_request *request)
 {
 	pthread_mutex_lock(&index->lock);
-	struct tsym_error *err = tsym_tables_prepare(index->tables, request);
+	struct tsym_error *err = preload(index, request);
 	pthread_mutex_unlock(&index->lock);
 	return err;
 }

@@ -8,7 +8,8 @@
 struct tsym_index;
 
 // One of the files may be NULL. `spec` guides the search for dwz and split files. Its
-// strings and its provenance are borrowed, as all else is.
+// strings and its provenance are borrowed, as all else is. For a speculative module and a damaged
+// file, it leaves `*ret` as it is.
 TSYM_CHECK struct tsym_error *tsym_index_create(struct tsym_finder *finder,
 						const struct tsym_module_spec *spec,
 						const struct tsym_objfile *binary,
@@ -20,9 +21,11 @@ TSYM_DEFINE_AUTO(tsym_index);
 // Stops borrowing `provenance`, if it does.
 void tsym_index_forget_input(struct tsym_index *index, const struct tsym_provenance *provenance);
 
-// If the index is that of these files, marks it as shared and returns true.
-bool tsym_index_share(struct tsym_index *index, const struct tsym_objfile *binary,
+bool tsym_index_is_of(const struct tsym_index *index, const struct tsym_objfile *binary,
 		      const struct tsym_objfile *debug);
+// Each module that takes names from the index calls this once. The first one's `spec` replaces the
+// one that the index was created with.
+void tsym_index_claim(struct tsym_index *index, const struct tsym_module_spec *spec);
 
 // The debug file, or else the binary.
 const struct tsym_objfile *tsym_index_described_file(const struct tsym_index *index);
@@ -41,7 +44,8 @@ TSYM_CHECK struct tsym_error *tsym_index_find_callees(struct tsym_index *index,
 						      const struct tsym_call_request *request,
 						      struct tsym_callees *callees);
 TSYM_CHECK struct tsym_error *tsym_index_check_files(struct tsym_index *index);
-TSYM_CHECK struct tsym_error *tsym_index_prepare(struct tsym_index *index,
+// Does nothing once a module has claimed the index.
+TSYM_CHECK struct tsym_error *tsym_index_preload(struct tsym_index *index,
 						 const struct tsym_name_request *request);
 TSYM_CHECK struct tsym_error *tsym_index_open_all(struct tsym_index *index);
 TSYM_CHECK struct tsym_error *tsym_index_save_cache(struct tsym_index *index);

@@ -130,7 +130,8 @@ static void warn_if_expected(struct tsym_module *module)
 	const char *detail = tsym_module_diagnosis(module).detail;
 	if (module->findings.miss == TSYM_MISS_FILE_NOT_FOUND && detail &&
 	    module->spec.kind == TSYM_MODULE_FILE && !module->spec.has_uuid &&
-	    !module->spec.recorded && (config->sysroot || config->debug_dir_count || config->store))
+	    !module->spec.recorded && !module->spec.is_speculative &&
+	    (config->sysroot || config->debug_dir_count || config->store))
 		tsym_warn(&module->registry->finder.warnings, TSYM_TOPIC_NOT_FOUND,
 			  "%s; tried %.*s", detail,
 			  TSYM_SPAN_ARGS(tsym_buffer_span(&module->binary_places)));

@@ -64,7 +64,8 @@ static struct tsym_error *check_contents(struct tsym_search *search,
 					 path));
 	if (kallsyms->lines.count == 0)
 		return tsym_error_input("%s: no line has the form ADDRESS TYPE NAME", path);
-	tsym_text_list_warn(&kallsyms->list, path, &search->finder->warnings);
+	if (!search->spec->is_speculative)
+		tsym_text_list_warn(&kallsyms->list, path, &search->finder->warnings);
 	return NULL;
 }
 

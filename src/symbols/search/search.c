@@ -163,7 +163,7 @@ struct tsym_error *tsym_search_run(struct tsym_search *search)
 void tsym_search_warn(const struct tsym_search *search)
 {
 	const struct tsym_recorded_names *recorded = search->spec->recorded;
-	if (!search->problem || (recorded && recorded->is_complete))
+	if (!search->problem || search->spec->is_speculative || (recorded && recorded->is_complete))
 		return;
 	bool damaged = search->problem_kind == TSYM_MISS_BAD_FILE;
 	tsym_warn(&search->finder->warnings, damaged ? TSYM_TOPIC_UNREADABLE : TSYM_TOPIC_REFUSED,

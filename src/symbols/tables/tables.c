@@ -116,11 +116,15 @@ static void unload_if_little_used(struct tsym_tables *tables, const struct tsym_
 		tsym_dwarf_release_mapped(tables->dwarf);
 }
 
-static struct tsym_error *load_for(struct tsym_tables *tables,
-				   const struct tsym_name_request *request)
+static struct tsym_error *decode_for(struct tsym_tables *tables,
+				     const struct tsym_name_request *request,
+				     struct tsym_unit_list *missing)
 {
 	tables->detail |= detail_for(request);
-	return tsym_tables_load(tables, needs_dwarf(tables, request));
+	TSYM_TRY(tsym_tables_load(tables, needs_dwarf(tables, request)));
+	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
+	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), missing));
+	return tsym_tables_decode(tables, missing, TSYM_WARN_AND_KEEP);
 }
 
 static struct tsym_error *name_from_files(struct tsym_tables *tables,
@@ -128,12 +132,8 @@ static struct tsym_error *name_from_files(struct tsym_tables *tables,
 					  struct tsym_names *names)
 {
 	tsym_tables_leave_entry(tables);
-	TSYM_TRY(load_for(tables, request));
-
-	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
 	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
-	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), &missing));
-	TSYM_TRY(tsym_tables_decode(tables, &missing, TSYM_WARN_AND_KEEP));
+	TSYM_TRY(decode_for(tables, request, &missing));
 
 	// Telling aliases from merged functions may need the sections, so it comes before they go.
 	if (request->tells_merged)
@@ -141,7 +141,7 @@ static struct tsym_error *name_from_files(struct tsym_tables *tables,
 	tsym_tables_cache_after_batch(tables);
 	unload_if_little_used(tables, &missing);
 
-	view = narrowed(tables, request, tsym_tables_decoded_view(tables));
+	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
 	TSYM_TRY(tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names));
 	return request->tells_merged ? tsym_tables_name_merged(tables, request, names) : NULL;
 }
@@ -183,11 +183,16 @@ struct tsym_error *tsym_tables_find_callees(struct tsym_tables *tables,
 	return tables->dwarf_file ? tsym_tables_list_callees(tables, request, callees) : NULL;
 }
 
-struct tsym_error *tsym_tables_prepare(struct tsym_tables *tables,
+struct tsym_error *tsym_tables_preload(struct tsym_tables *tables,
 				       const struct tsym_name_request *request)
 {
 	TSYM_TRY(start(tables));
-	return tables->answers_from_entry ? NULL : load_for(tables, request);
+	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
+	if (!tables->answers_from_entry)
+		TSYM_TRY(decode_for(tables, request, &missing));
+	if (tables->dwarf)
+		tsym_dwarf_release_mapped(tables->dwarf);
+	return NULL;
 }
 
 struct tsym_error *tsym_tables_name(struct tsym_tables *tables,

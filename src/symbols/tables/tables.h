@@ -52,8 +52,9 @@ TSYM_CHECK struct tsym_error *tsym_tables_name(struct tsym_tables *tables,
 					       const struct tsym_name_request *request,
 					       struct tsym_names *names);
 
-// Loads what such a request needs whatever its addresses are, unless the cache has it.
-TSYM_CHECK struct tsym_error *tsym_tables_prepare(struct tsym_tables *tables,
+// Loads and decodes what the request needs, unless the cache may have it. The addresses may come in
+// any order.
+TSYM_CHECK struct tsym_error *tsym_tables_preload(struct tsym_tables *tables,
 						  const struct tsym_name_request *request);
 
 // Adds the functions that the call at a linked address may have led to.

@@ -1,0 +1,162 @@
+#include "pipeline/trace/preloader.h"
+
+#include "pipeline/trace/naming.h"
+#include "symbols/preload.h"
+
+#define LARGE_DWARF ((uint64_t)64 << 20)
+
+struct hit_module {
+	struct tsym_module *module; // NULL if it is of no use
+	uint64_t dwarf_size;
+	bool is_known, is_chosen;
+	TSYM_VECTOR(uint64_t) addresses; // that it has not been preloaded for
+};
+
+// While the task runs, nothing changes here but the two atomics and the addresses of its jobs.
+struct tsym_preloader {
+	const struct tsym_profile *profile;
+	struct tsym_pool *pool;
+	struct tsym_name_request request;
+	struct tsym_modules modules;
+	size_t seen_locations, chosen_count;
+	TSYM_VECTOR(struct hit_module) hits; // by the profile's ID
+
+	struct tsym_task task;
+	TSYM_VECTOR(struct hit_module *) jobs;
+	atomic_size_t next_job;
+	atomic_bool is_busy;
+};
+
+struct tsym_error *tsym_preloader_create(struct tsym_loader *loader, struct tsym_preloader **ret)
+{
+	*ret = NULL;
+	if (loader->context->pool.jobs == 1)
+		return NULL;
+	TSYM_TRY_ALLOC(*ret = malloc(sizeof(**ret)));
+	**ret = (struct tsym_preloader){ loader->profile, &loader->context->pool,
+					 tsym_loader_name_request(loader) };
+	tsym_modules_init(&(*ret)->modules, loader->context->registry);
+	return NULL;
+}
+
+void tsym_preloader_destroy(struct tsym_preloader *preloader)
+{
+	if (!preloader)
+		return;
+	preloader->next_job = preloader->jobs.count;
+	tsym_task_join(&preloader->task);
+	TSYM_FOR_EACH (hit, &preloader->hits)
+		TSYM_VECTOR_DEINIT(&hit->addresses);
+	TSYM_VECTOR_DEINIT(&preloader->hits);
+	TSYM_VECTOR_DEINIT(&preloader->jobs);
+	tsym_modules_deinit(&preloader->modules);
+	free(preloader);
+}
+
+static bool do_next_job(struct tsym_preloader *preloader)
+{
+	size_t index = preloader->next_job++;
+	if (index >= preloader->jobs.count)
+		return false;
+	struct hit_module *hit = preloader->jobs.items[index];
+	struct tsym_name_request request = preloader->request;
+	request.kind = tsym_module_spec(hit->module)->address_kind;
+	request.addresses = hit->addresses.items;
+	request.count = hit->addresses.count;
+	tsym_error_destroy(tsym_module_preload(hit->module, &request)); // naming will meet it again
+	TSYM_VECTOR_DEINIT(&hit->addresses);
+	return true;
+}
+
+static void run(void *context)
+{
+	struct tsym_preloader *preloader = context;
+	while (do_next_job(preloader))
+		continue;
+	preloader->is_busy = false;
+}
+
+void tsym_preloader_help(struct tsym_preloader *preloader)
+{
+	while (preloader && preloader->is_busy && do_next_job(preloader))
+		continue;
+}
+
+static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t id)
+{
+	struct hit_module *hit = &preloader->hits.items[id];
+	hit->is_known = true;
+	TSYM_TRY(tsym_modules_add_speculative(
+		&preloader->modules, &preloader->profile->modules.items[id].spec, &hit->module));
+	if (hit->module)
+		TSYM_TRY(tsym_module_dwarf_size(hit->module, &hit->dwarf_size));
+	if (hit->module && !hit->dwarf_size &&
+	    tsym_module_spec(hit->module)->kind != TSYM_MODULE_KERNEL)
+		hit->module = NULL;
+	return NULL;
+}
+
+static struct tsym_error *note_new_locations(struct tsym_preloader *preloader)
+{
+	const struct tsym_profile *profile = preloader->profile;
+	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&preloader->hits, profile->modules.count));
+	while (preloader->seen_locations < profile->locations.count) {
+		const struct tsym_location *location =
+			&profile->locations.items[preloader->seen_locations++];
+		struct hit_module *hit = &preloader->hits.items[location->module];
+		if (location->line_count)
+			continue;
+		if (!hit->is_known)
+			TSYM_TRY(meet_module(preloader, location->module));
+		if (hit->module)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&hit->addresses, location->address));
+	}
+	return NULL;
+}
+
+static int larger_first(const void *left, const void *right)
+{
+	const struct hit_module *a = *(struct hit_module *const *)left,
+				*b = *(struct hit_module *const *)right;
+	return TSYM_COMPARE(b->dwarf_size, a->dwarf_size);
+}
+
+// One module for each spare thread, as naming would have in memory at once, and the kernel.
+static struct tsym_error *choose_jobs(struct tsym_preloader *preloader, uint64_t least_size)
+{
+	__auto_type jobs = &preloader->jobs;
+	jobs->count = 0;
+	TSYM_FOR_EACH (hit, &preloader->hits) {
+		if (hit->addresses.count && hit->dwarf_size >= least_size)
+			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(jobs, hit));
+	}
+	TSYM_VECTOR_SORT(jobs, larger_first);
+	size_t kept = 0;
+	TSYM_FOR_EACH (job, jobs) {
+		struct hit_module *hit = *job;
+		if (!hit->is_chosen && hit->dwarf_size &&
+		    preloader->chosen_count + 1 < preloader->pool->jobs) {
+			hit->is_chosen = true;
+			preloader->chosen_count++;
+		}
+		if (hit->is_chosen || !hit->dwarf_size)
+			jobs->items[kept++] = hit;
+	}
+	jobs->count = kept;
+	return NULL;
+}
+
+struct tsym_error *tsym_preloader_catch_up(struct tsym_preloader *preloader, bool is_reading)
+{
+	if (!preloader || preloader->is_busy)
+		return NULL;
+	tsym_task_join(&preloader->task);
+	TSYM_TRY(note_new_locations(preloader));
+	TSYM_TRY(choose_jobs(preloader, is_reading ? LARGE_DWARF : 0));
+	preloader->next_job = 0;
+	preloader->is_busy = preloader->jobs.count;
+	if (preloader->is_busy &&
+	    !tsym_task_start(&preloader->task, preloader->pool, run, preloader))
+		preloader->is_busy = false;
+	return NULL;
+}
