@@ -30,6 +30,7 @@ engine_sources = files(
   'api/symbolizer.c',
   'api/target.c',
   'api/trace.c',
+  'base/ahead.c',
   'base/arena.c',
   'base/buffer.c',
   'base/build_id.c',

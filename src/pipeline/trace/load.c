@@ -244,6 +244,9 @@ static void release_reading_tables(struct collector *collector)
 	tsym_sample_queue_destroy(TSYM_MOVE(collector->queue));
 	tsym_resolver_destroy(TSYM_MOVE(state->resolver));
 	tsym_unwinder_destroy(TSYM_MOVE(state->unwinder));
+	if (collector->loader->config
+		    .may_repeat_rows) // so mended chains need not find their equals
+		tsym_profile_end_reading(collector->loader->profile);
 }
 
 // Naming is the peak of memory, and much of it is mapped files, which cannot reuse freed heap.

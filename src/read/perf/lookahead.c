@@ -1,44 +1,49 @@
 #include "read/perf/lookahead.h"
 
-#define MOST_CHUNKS 16 // in a batch; the walk could not keep up with more threads
+#include "base/ahead.h"
+
 #define MOST_DIGESTS (PERF_BLOCK_SIZE / sizeof(struct tsym_perf_digest))
-#define MOST_MEMORY (3 * PERF_BLOCK_SIZE * MOST_CHUNKS) // without rounds, every digest would wait
+#define MOST_MEMORY (48 * PERF_BLOCK_SIZE) // without rounds, every digest would wait
+#define CHUNKS_PER_THREAD 2
 #define BYTES_AHEAD 1024
 
-struct batch {
-	const struct tsym_perf_lookahead *lookahead;
-	size_t first, count; // chunks of the file
-	struct tsym_perf_block *blocks[MOST_CHUNKS];
+_Static_assert(TSYM_MOST_AHEAD_THREADS *CHUNKS_PER_THREAD <= TSYM_MOST_AHEAD, "all must fit");
+
+struct chunk {
+	size_t number; // in the file
+	struct tsym_perf_block *digests;
 };
 
 struct tsym_perf_lookahead {
 	struct tsym_perf_queue *queue;
-	struct tsym_pool *pool;
 	struct tsym_span file;
 	bool big_endian;
 	struct tsym_perf_events events; // a copy, since the walk may add to the recording's
 
-	struct batch batches[2], *current, *next;
-	struct tsym_task task; // makes `next`
-	bool has_begun_next;
+	struct tsym_ahead *ahead;
+	struct chunk ring[TSYM_MOST_AHEAD]; // by item
+	size_t added, taken;		    // items
+	size_t next_number;		    // of the chunk to add
 
-	size_t chunk;  // that the walk is in, plus one
-	size_t passed; // the digests there that lie behind it
+	size_t entered;			 // the number of the chunk that the walk is in, plus one
+	struct tsym_perf_block *digests; // of that chunk, or NULL
+	size_t passed;			 // those that lie behind the walk
 };
 
-static void drop_blocks(struct tsym_perf_lookahead *lookahead, struct batch *batch)
+static void drop_digests(struct tsym_perf_lookahead *lookahead, struct tsym_perf_block **digests)
 {
-	for (; batch->count; batch->count--)
-		tsym_perf_blocks_drop(&lookahead->queue->blocks, batch->blocks[batch->count - 1]);
+	if (*digests)
+		tsym_perf_blocks_drop(&lookahead->queue->blocks, TSYM_MOVE(*digests));
 }
 
 void tsym_perf_lookahead_destroy(struct tsym_perf_lookahead *lookahead)
 {
 	if (!lookahead)
 		return;
-	tsym_task_join(&lookahead->task);
-	drop_blocks(lookahead, lookahead->current);
-	drop_blocks(lookahead, lookahead->next);
+	tsym_ahead_destroy(lookahead->ahead);
+	drop_digests(lookahead, &lookahead->digests);
+	for (size_t i = 0; i < TSYM_MOST_AHEAD; i++)
+		drop_digests(lookahead, &lookahead->ring[i].digests);
 	lookahead->queue->blocks.unread = (struct tsym_span){ 0 };
 	tsym_perf_events_deinit(&lookahead->events);
 	free(lookahead);
@@ -61,26 +66,6 @@ static bool copy_events(struct tsym_perf_events *copy, const struct tsym_perf_ev
 	return true;
 }
 
-struct tsym_error *tsym_perf_lookahead_create(struct tsym_perf_queue *queue,
-					      const struct tsym_perf_block *file, uint64_t end,
-					      struct tsym_perf_lookahead **ret)
-{
-	TSYM_AUTO(tsym_perf_lookahead) lookahead = malloc(sizeof(*lookahead));
-	TSYM_TRY_ALLOC(lookahead);
-	*lookahead = (struct tsym_perf_lookahead){
-		.queue = queue,
-		.pool = queue->recording->reading->pool,
-		.file = { file->bytes, TSYM_MIN(file->size, end) },
-		.big_endian = queue->recording->big_endian,
-		.batches = { { lookahead }, { lookahead } },
-		.current = &lookahead->batches[0],
-		.next = &lookahead->batches[1],
-	};
-	TSYM_TRY_ALLOC(copy_events(&lookahead->events, &queue->recording->events));
-	*ret = TSYM_MOVE(lookahead);
-	return NULL;
-}
-
 // 0 if these bytes do not look like a record. Until one is found, only a sample is believed.
 static size_t likely_record_size(struct tsym_span bytes, bool big_endian, bool follows_record)
 {
@@ -92,13 +77,12 @@ static size_t likely_record_size(struct tsym_span bytes, bool big_endian, bool f
 	return is_likely && size <= bytes.size && size % PERF_WORD == 0 ? size : 0;
 }
 
-static struct tsym_error *digest_chunk(void *context, size_t index)
+static void digest_chunk(void *context, size_t item, size_t thread)
 {
-	const struct batch *batch = context;
-	const struct tsym_perf_lookahead *lookahead = batch->lookahead;
-	struct tsym_span bytes =
-		tsym_span_skip(lookahead->file, (batch->first + index) * PERF_CHUNK_SIZE);
-	struct tsym_perf_digest *digests = (void *)batch->blocks[index]->bytes;
+	const struct tsym_perf_lookahead *lookahead = context;
+	struct chunk chunk = lookahead->ring[item % TSYM_MOST_AHEAD];
+	struct tsym_span bytes = tsym_span_skip(lookahead->file, chunk.number * PERF_CHUNK_SIZE);
+	struct tsym_perf_digest *digests = (void *)chunk.digests->bytes;
 	size_t count = 0, end = TSYM_MIN(bytes.size, PERF_CHUNK_SIZE);
 	for (size_t at = 0, size = 0; at < end && count < MOST_DIGESTS; at += size ?: PERF_WORD) {
 		__builtin_prefetch(bytes.data + TSYM_MIN(at + BYTES_AHEAD, end));
@@ -112,62 +96,62 @@ static struct tsym_error *digest_chunk(void *context, size_t index)
 		    digests[count].sample.time != TSYM_NO_TIME)
 			digests[count++].offset = (uint32_t)at;
 	}
-	batch->blocks[index]->size = count * sizeof(*digests);
+	chunk.digests->size = count * sizeof(*digests);
+}
+
+struct tsym_error *tsym_perf_lookahead_create(struct tsym_perf_queue *queue,
+					      const struct tsym_perf_block *file, uint64_t end,
+					      struct tsym_perf_lookahead **ret)
+{
+	TSYM_AUTO(tsym_perf_lookahead) lookahead = malloc(sizeof(*lookahead));
+	TSYM_TRY_ALLOC(lookahead);
+	*lookahead = (struct tsym_perf_lookahead){
+		.queue = queue,
+		.file = { file->bytes, TSYM_MIN(file->size, end) },
+		.big_endian = queue->recording->big_endian,
+		.ahead =
+			tsym_ahead_create(queue->recording->reading->pool, digest_chunk, lookahead),
+	};
+	TSYM_TRY_ALLOC(lookahead->ahead &&
+		       copy_events(&lookahead->events, &queue->recording->events));
+	*ret = TSYM_MOVE(lookahead);
 	return NULL;
 }
 
-static void digest_batch(void *context)
-{
-	struct batch *batch = context;
-	tsym_error_destroy( // there is none
-		tsym_pool_for(batch->lookahead->pool, batch->count, digest_chunk, batch));
-}
-
-static struct tsym_error *plan_batch(struct tsym_perf_lookahead *lookahead, struct batch *batch,
-				     size_t first)
+static struct tsym_error *add_chunks(struct tsym_perf_lookahead *lookahead)
 {
 	struct tsym_perf_blocks *blocks = &lookahead->queue->blocks;
-	size_t most = TSYM_MIN(lookahead->pool ? lookahead->pool->jobs : 1, MOST_CHUNKS);
-	drop_blocks(lookahead, batch);
-	batch->first = first;
-	while (batch->count < most &&
-	       (first + batch->count) * PERF_CHUNK_SIZE < lookahead->file.size &&
+	size_t threads = tsym_ahead_threads(lookahead->ahead);
+	while (lookahead->added - lookahead->taken < threads * CHUNKS_PER_THREAD &&
+	       lookahead->next_number * PERF_CHUNK_SIZE < lookahead->file.size &&
 	       (blocks->spare || blocks->memory < MOST_MEMORY)) {
-		TSYM_TRY_ALLOC(batch->blocks[batch->count] = tsym_perf_blocks_take(blocks));
-		batch->count++;
+		struct chunk *chunk = &lookahead->ring[lookahead->added % TSYM_MOST_AHEAD];
+		*chunk = (struct chunk){ lookahead->next_number++, tsym_perf_blocks_take(blocks) };
+		TSYM_TRY_ALLOC(chunk->digests);
+		lookahead->added++;
+		tsym_ahead_add(lookahead->ahead);
 	}
 	return NULL;
 }
 
-static bool holds(const struct batch *batch, size_t chunk)
+// The walk may have stepped over some chunks.
+static struct tsym_error *enter_chunk(struct tsym_perf_lookahead *lookahead, size_t number)
 {
-	return chunk - batch->first < batch->count;
-}
-
-// Makes the batch with this chunk the current one, and begins the one after it.
-static struct tsym_error *advance(struct tsym_perf_lookahead *lookahead, size_t chunk)
-{
-	tsym_task_join(&lookahead->task);
-	TSYM_SWAP(lookahead->current, lookahead->next);
-	struct batch *current = lookahead->current;
-	if (!lookahead->has_begun_next || !holds(current, chunk)) {
-		drop_blocks(lookahead, lookahead->next);
-		TSYM_TRY(plan_batch(lookahead, current, chunk));
-		digest_batch(current);
-	}
-	TSYM_TRY(plan_batch(lookahead, lookahead->next, current->first + current->count));
-	lookahead->has_begun_next =
-		lookahead->next->count &&
-		tsym_task_start(&lookahead->task, lookahead->pool, digest_batch, lookahead->next);
-	return NULL;
-}
-
-static struct tsym_error *enter_chunk(struct tsym_perf_lookahead *lookahead, size_t chunk)
-{
-	lookahead->chunk = chunk + 1;
+	lookahead->entered = number + 1;
 	lookahead->passed = 0;
-	lookahead->queue->blocks.unread = tsym_span_skip(lookahead->file, chunk * PERF_CHUNK_SIZE);
-	return holds(lookahead->current, chunk) ? NULL : advance(lookahead, chunk);
+	lookahead->queue->blocks.unread = tsym_span_skip(lookahead->file, number * PERF_CHUNK_SIZE);
+	lookahead->next_number = TSYM_MAX(lookahead->next_number, number);
+	for (;;) {
+		drop_digests(lookahead, &lookahead->digests);
+		TSYM_TRY(add_chunks(lookahead));
+		if (lookahead->taken == lookahead->added)
+			return NULL;
+		struct chunk *chunk = &lookahead->ring[lookahead->taken % TSYM_MOST_AHEAD];
+		tsym_ahead_await(lookahead->ahead, lookahead->taken++);
+		lookahead->digests = TSYM_MOVE(chunk->digests);
+		if (chunk->number == number)
+			return NULL;
+	}
 }
 
 struct tsym_error *tsym_perf_lookahead_take(struct tsym_perf_lookahead *lookahead,
@@ -177,13 +161,12 @@ struct tsym_error *tsym_perf_lookahead_take(struct tsym_perf_lookahead *lookahea
 	if (lookahead->queue->recording->events.all.count != lookahead->events.all.count)
 		return NULL;
 	size_t chunk = place.offset / PERF_CHUNK_SIZE, offset = place.offset % PERF_CHUNK_SIZE;
-	if (lookahead->chunk != chunk + 1)
+	if (lookahead->entered != chunk + 1)
 		TSYM_TRY(enter_chunk(lookahead, chunk));
-	if (!holds(lookahead->current, chunk))
+	struct tsym_perf_block *block = lookahead->digests;
+	if (!block)
 		return NULL;
 
-	struct tsym_perf_block *block =
-		lookahead->current->blocks[chunk - lookahead->current->first];
 	const struct tsym_perf_digest *digests = (const void *)block->bytes;
 	size_t count = block->size / sizeof(*digests), next = lookahead->passed;
 	while (next < count && digests[next].offset < offset)
