@@ -202,6 +202,7 @@ engine_sources = files(
   'read/maps.c',
   'read/perf/blocks.c',
   'read/perf/chains.c',
+  'read/perf/delay.c',
   'read/perf/describe.c',
   'read/perf/digest.c',
   'read/perf/event_names.c',

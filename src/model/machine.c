@@ -49,14 +49,19 @@ struct tsym_machine {
 	int32_t exited_tids[REMEMBERED_EXITS];
 };
 
+static void renew_versions(struct tsym_machine *machine, struct tsym_image *image)
+{
+	image->version = image->code_version = ++machine->last_version;
+}
+
 struct tsym_error *tsym_machine_create(struct tsym_profile *profile, struct tsym_machine **ret)
 {
 	struct tsym_machine *machine = calloc(1, sizeof(*machine));
 	TSYM_TRY_ALLOC(machine);
 	machine->profile = profile;
 	machine->changes = 1;
-	machine->kernel.version = ++machine->last_version;
-	machine->unidentified.image.version = ++machine->last_version;
+	renew_versions(machine, &machine->kernel);
+	renew_versions(machine, &machine->unidentified.image);
 	*ret = machine;
 	return NULL;
 }
@@ -104,9 +109,10 @@ static struct task *find_task(const struct tsym_machine *machine, int32_t tid)
 	return index == TSYM_NO_ID ? NULL : &machine->tasks.items[index];
 }
 
-static void copy_image(struct tsym_image *image, const struct tsym_image *source)
+void tsym_image_copy(struct tsym_image *image, const struct tsym_image *source)
 {
 	image->version = source->version;
+	image->code_version = source->code_version;
 	tsym_address_space_copy(&image->space, &source->space);
 }
 
@@ -125,7 +131,7 @@ static struct process *need_process(struct tsym_machine *machine, int32_t pid)
 	else if (!TSYM_VECTOR_PUSH(&machine->processes, (struct process){ 0 }))
 		return NULL;
 	struct process *process = &machine->processes.items[index];
-	copy_image(&process->image, &machine->unidentified.image);
+	tsym_image_copy(&process->image, &machine->unidentified.image);
 	return tsym_map_put(&machine->process_by_pid, (uint32_t)pid, index) ? process : NULL;
 }
 
@@ -223,7 +229,7 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 		return NULL;
 	const struct tsym_image *parent = tsym_machine_process(machine, fork->parent_pid);
 	tsym_address_space_deinit(&child->before_exec.space);
-	copy_image(&child->image, parent);
+	tsym_image_copy(&child->image, parent);
 
 	const struct process *forker = find_process(machine, fork->parent_pid);
 	uint32_t inherited = TSYM_NO_MODULE;
@@ -232,7 +238,7 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 	begin_life(child, record->time, inherited);
 	child->has_dump = forker && forker->has_dump;
 	if (child->has_dump) // the two may come to unwind one address differently
-		child->image.version = ++machine->last_version;
+		renew_versions(machine, &child->image);
 	return NULL;
 }
 
@@ -252,7 +258,7 @@ static struct tsym_error *apply_name(struct tsym_machine *machine, const struct 
 	begin_life(process, record->time, TSYM_NO_MODULE);
 	process->before_exec = process->image;
 	process->image = (struct tsym_image){ 0 };
-	copy_image(&process->image, &machine->unidentified.image);
+	tsym_image_copy(&process->image, &machine->unidentified.image);
 	return NULL;
 }
 
@@ -279,12 +285,30 @@ static struct tsym_error *apply_exit(struct tsym_machine *machine, const struct 
 	return NULL;
 }
 
-// The image that is about to change, or NULL when out of memory.
-static struct tsym_image *change_image(struct tsym_machine *machine, int32_t pid, bool kernel)
+// Data beside code may make that a hole in a file's mapping, and the highest address shows how wide
+// addresses are.
+static bool bears_on_code(const struct tsym_address_space *space, const struct tsym_region *change)
+{
+	if (change->executable || !change->start || !tsym_address_space_next(space, change->end))
+		return true;
+	for (const struct tsym_region *region = tsym_address_space_next(space, change->start - 1);
+	     region && region->start <= change->end;
+	     region = tsym_address_space_next(space, region->end)) {
+		if (region->executable)
+			return true;
+	}
+	return false;
+}
+
+// The image in which `change` is about to be mapped or unmapped, or NULL when out of memory.
+static struct tsym_image *change_image(struct tsym_machine *machine, int32_t pid, bool kernel,
+				       const struct tsym_region *change)
 {
 	struct process *process = kernel ? NULL : need_process(machine, pid);
 	struct tsym_image *image = kernel ? &machine->kernel : process ? &process->image : NULL;
-	if (image)
+	if (image && (kernel || bears_on_code(&image->space, change)))
+		renew_versions(machine, image);
+	else if (image)
 		image->version = ++machine->last_version;
 	return image;
 }
@@ -347,6 +371,8 @@ static struct tsym_error *note_jit_dump(struct tsym_machine *machine, int32_t pi
 	struct tsym_process_life *life = process->kept_life;
 	if (!life->dump || strcmp(life->dump, file->path) != 0)
 		life->dump_mapped_at = file->mapped_at;
+	if (!process->has_dump) // it has tables to unwind by
+		renew_versions(machine, &process->image);
 	process->has_dump = true;
 	life->dump = file->path;
 	life->dump_inode = file->inode;
@@ -384,7 +410,7 @@ static struct tsym_error *apply_map(struct tsym_machine *machine, const struct t
 	if (spec.kind == TSYM_MODULE_KERNEL)
 		note_kernel(machine, &region);
 	struct tsym_image *image =
-		change_image(machine, record->pid, tsym_module_kind_is_kernel(spec.kind));
+		change_image(machine, record->pid, tsym_module_kind_is_kernel(spec.kind), &region);
 	TSYM_TRY_ALLOC(image && tsym_address_space_map(&image->space, region));
 	return NULL;
 }
@@ -396,9 +422,9 @@ static struct tsym_error *apply_unmap(struct tsym_machine *machine,
 	if (range->kernel && range->start <= machine->kernel_text.start &&
 	    machine->kernel_text.end <= end_of(range->start, range->size))
 		machine->kernel_text = (struct tsym_region){ 0 };
-	struct tsym_image *image = change_image(machine, record->pid, range->kernel);
-	TSYM_TRY_ALLOC(image && tsym_address_space_unmap(&image->space, range->start,
-							 end_of(range->start, range->size)));
+	struct tsym_region hole = { range->start, end_of(range->start, range->size) };
+	struct tsym_image *image = change_image(machine, record->pid, range->kernel, &hole);
+	TSYM_TRY_ALLOC(image && tsym_address_space_unmap(&image->space, hole.start, hole.end));
 	return NULL;
 }
 

@@ -9,7 +9,11 @@ struct tsym_image {
 	struct tsym_address_space space;
 	// Names this layout. No other layout of the machine has had it, so it can key a cache.
 	uint64_t version;
+	// The same for its executable regions alone. An allocator may map data many times a second.
+	uint64_t code_version;
 };
+
+void tsym_image_copy(struct tsym_image *image, const struct tsym_image *source);
 
 struct tsym_machine;
 

@@ -25,6 +25,11 @@ struct tsym_frame {
 	bool is_return; // a return address: the pipeline looks it up one byte earlier
 };
 
+struct tsym_frames {
+	struct tsym_frame *items;
+	size_t count, capacity;
+};
+
 // Why a stack lacks its outer frames.
 enum tsym_truncation {
 	TSYM_TRUNCATION_NONE,
@@ -71,6 +76,7 @@ struct tsym_user_state {
 	// What frame pointers gave, innermost first, for where the bytes end. It may be empty.
 	const struct tsym_frame *chain;
 	size_t chain_count;
+	const struct tsym_forecast *forecast; // or NULL
 
 	// Of a thread that was stopped, and not sampled.
 	const struct tsym_memory *memory; // in place of `stack`; or NULL

@@ -33,6 +33,8 @@ struct tsym_reading {
 		*provenance; // for what the input says about where and when it was made
 	struct tsym_sink sink;
 	struct tsym_chain_sums *sums; // takes repeated samples; NULL if the sink needs each one
+	const struct tsym_forecaster
+		*forecaster; // unwinds samples ahead of their turn; may be NULL
 	const struct tsym_reporter *reporter;
 	struct tsym_pool *pool;
 	const struct tsym_log_placing *placing; // of read/logs/log.h; NULL if nothing is named

@@ -28,10 +28,16 @@ static bool fits_arch(const struct tsym_module_steps *steps, const struct tsym_o
 	return file && file->is_64 && file->arch == steps->arch->kind;
 }
 
+static struct tsym_error *check_may_open(const struct tsym_module_steps *steps)
+{
+	return steps->is_shut ? tsym_error_usage("no file may be opened now") : NULL;
+}
+
 struct tsym_error *tsym_module_steps_open(struct tsym_module_steps *steps)
 {
 	if (steps->has_opened_binary)
 		return NULL;
+	TSYM_TRY(check_may_open(steps));
 	steps->has_opened_binary = true;
 	struct tsym_objfile *binary = NULL;
 	if (steps->module)
@@ -51,6 +57,7 @@ static struct tsym_error *open_debug_frame(struct tsym_module_steps *steps)
 {
 	if (steps->has_opened_debug_frame)
 		return NULL;
+	TSYM_TRY(check_may_open(steps));
 	steps->has_opened_debug_frame = true;
 	struct tsym_objfile *file = steps->binary;
 	if (!file || !file->roles[TSYM_SECTION_DEBUG_FRAME])
@@ -117,6 +124,7 @@ static struct tsym_error *add_go_flags(struct tsym_module_steps *steps, uint64_t
 	if (steps->go_table.function_count) {
 		tsym_go_table_function(&steps->go_table, address, &function);
 	} else {
+		TSYM_TRY(check_may_open(steps));
 		struct tsym_name_request request = { TSYM_ADDRESS_LINKED, &address, 1 };
 		TSYM_TRY(tsym_module_name(steps->module, &request, &steps->names));
 		const struct tsym_answer *answer = steps->names.answers.items;
@@ -261,7 +269,8 @@ static struct tsym_error *add_step(struct tsym_module_steps *steps,
 	struct tsym_frame_description frame = { 0 };
 	uint64_t address;
 	if (steps->module &&
-	    tsym_module_linked_address(steps->module, request->kind, request->address, &address)) {
+	    tsym_module_linked_address(steps->module, tsym_module_spec(steps->module)->address_kind,
+				       request->address, &address)) {
 		TSYM_TRY(tsym_module_steps_describe(steps, address, request->is_return, &frame));
 		describe_frame_pointer(steps, address, request->is_return, &frame);
 	} else {

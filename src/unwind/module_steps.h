@@ -13,6 +13,7 @@ struct tsym_module_steps {
 	const struct tsym_reporter *reporter;
 
 	bool has_opened_binary, has_opened_debug_frame;
+	bool is_shut;		     // for now, whatever would open a file is an error
 	struct tsym_objfile *binary; // NULL if it is not at hand
 	bool is_go;
 	struct tsym_go_table go_table; // empty if it is older than those that we read
@@ -28,8 +29,7 @@ void tsym_module_steps_init(struct tsym_module_steps *steps, const struct tsym_u
 void tsym_module_steps_deinit(struct tsym_module_steps *steps);
 
 struct tsym_step_request {
-	enum tsym_address_kind kind;
-	uint64_t address; // a return address is already stepped back
+	uint64_t address; // of the module's kind; a return address is already stepped back
 	bool is_return;
 };
 

@@ -12,7 +12,8 @@ unsigned tsym_flags_of_row(const struct tsym_cfi_row *row)
 
 void tsym_step_init(struct tsym_step *step, const struct tsym_cfi_row *row, unsigned flags)
 {
-	*step = (struct tsym_step){ row->cfa, .flags = flags, .return_column = row->return_column };
+	*step = (struct tsym_step){ row->cfa, .flags = (uint16_t)(flags | TSYM_STEP_ONLY_POPS),
+				    .return_column = row->return_column };
 	step->flags |= tsym_flags_of_row(row);
 
 	size_t count = 0;
@@ -24,6 +25,9 @@ void tsym_step_init(struct tsym_step *step, const struct tsym_cfi_row *row, unsi
 		step->rules[count++] = rule;
 		if (rule.kind == TSYM_CFI_IS_REGISTER || rule.expression)
 			step->flags |= TSYM_STEP_READS_REGISTERS;
+		if (rule.kind != TSYM_CFI_AT_OFFSET || rule.offset > -(int32_t)sizeof(uint64_t))
+			step->flags &= ~TSYM_STEP_ONLY_POPS;
+		step->lowest_slot = TSYM_MIN(step->lowest_slot, rule.offset);
 	}
 }
 
@@ -92,6 +96,25 @@ static bool was_popped(const struct tsym_step *step, const struct tsym_cfi_rule 
 	return TSYM_UNLIKELY(is_outside) && !(step->flags & TSYM_STEP_SIGNAL);
 }
 
+// The usual step, whose slots lie in the frame and in the copy, needs one check for them all.
+static inline bool pop_registers(const struct tsym_step *step, uint64_t cfa,
+				 struct tsym_frame_state *state)
+{
+	struct tsym_cfi_registers *now = &state->registers;
+	uint64_t depth = -(uint64_t)step->lowest_slot, top = cfa - state->stack.address;
+	if (!(step->flags & TSYM_STEP_ONLY_POPS) || !depth || top > state->stack.bytes.size ||
+	    depth > top || cfa - depth < now->values[state->arch->sp])
+		return false;
+	now->values[state->arch->sp] = cfa;
+	now->known |= step->changed;
+	const char *frame_end = state->stack.bytes.data + top;
+	const struct tsym_cfi_rule *rule = step->rules;
+	for (uint64_t left = step->changed; left; left &= left - 1, rule++)
+		now->values[__builtin_ctzll(left)] =
+			tsym_load_u64(frame_end + rule->offset, state->stack.big_endian);
+	return true;
+}
+
 // Returns the outcome for the return address. Other registers that cannot be had become unknown.
 static enum tsym_cfi_outcome restore_registers(const struct tsym_step *step, uint64_t cfa,
 					       struct tsym_frame_state *state)
@@ -157,9 +180,10 @@ enum tsym_truncation tsym_step_take(const struct tsym_step *step, struct tsym_fr
 {
 	uint64_t cfa = 0, pc;
 	enum tsym_cfi_outcome outcome = find_cfa(step, state, &cfa);
-	if (outcome == TSYM_CFI_FOUND)
-		outcome = makes_progress(step, state, cfa) ? restore_registers(step, cfa, state)
-							   : TSYM_CFI_FAILED;
+	if (outcome == TSYM_CFI_FOUND && !makes_progress(step, state, cfa))
+		outcome = TSYM_CFI_FAILED;
+	if (outcome == TSYM_CFI_FOUND && TSYM_UNLIKELY(!pop_registers(step, cfa, state)))
+		outcome = restore_registers(step, cfa, state);
 	if (TSYM_UNLIKELY(outcome != TSYM_CFI_FOUND ||
 			  !tsym_cfi_register(&state->registers, step->return_column, &pc)))
 		return truncation_for(step, outcome);

@@ -17,14 +17,16 @@ enum tsym_step_flag {
 	TSYM_STEP_OWNS_FP = 1 << 9,  // the frame pointer leads to its own frame record
 	TSYM_STEP_CHAINS_ON =
 		1 << 10, // at this dead end, the frame pointer leads to the other stack
+	TSYM_STEP_ONLY_POPS = 1 << 11, // each rule is a slot between `lowest_slot` and the CFA
 };
 
 // A row without the registers that stay the same. Equal steps have equal bytes.
 struct tsym_step {
 	struct tsym_cfi_rule cfa;
 	uint64_t changed; // a bit for each column that has a rule
-	uint32_t flags;
-	uint32_t return_column;
+	uint16_t flags;
+	uint16_t return_column;
+	int32_t lowest_slot;
 	struct tsym_cfi_rule rules[TSYM_CFI_COLUMNS]; // of those columns, lowest first
 };
 

@@ -7,15 +7,16 @@
 
 #define CACHE_LINE 64
 #define LONGEST_PATTERN 7
+#define TRIES_BEFORE_SLEEP 200
 #define BYTES_AHEAD 2048
 #define MOST_FRAMES 8192 // one for each word of the largest stack copy
 
 struct tsym_error *tsym_unwinder_create(const struct tsym_unwinder_config *config,
 					struct tsym_unwinder **ret)
 {
-	struct tsym_unwinder *unwinder = calloc(1, sizeof(*unwinder));
+	struct tsym_unwinder *unwinder = malloc(sizeof(*unwinder));
 	TSYM_TRY_ALLOC(unwinder);
-	unwinder->config = *config;
+	*unwinder = (struct tsym_unwinder){ *config, .lock = PTHREAD_MUTEX_INITIALIZER };
 	*ret = unwinder;
 	return NULL;
 }
@@ -28,6 +29,8 @@ void tsym_unwinder_destroy(struct tsym_unwinder *unwinder)
 		tsym_module_steps_deinit(module);
 	TSYM_VECTOR_DEINIT(&unwinder->modules);
 	tsym_intern_deinit(&unwinder->steps);
+	for (size_t i = 0; i < TSYM_COUNT_OF(unwinder->caches); i++)
+		free(unwinder->caches[i]);
 	free(unwinder);
 }
 
@@ -82,6 +85,35 @@ static struct tsym_error *look_up_jit_step(const struct tsym_walk *walk,
 	return NULL;
 }
 
+static struct tsym_error *out_of_turn(void)
+{
+	return tsym_error_usage("the sample must wait for its turn");
+}
+
+// A step takes less time to find than a thread takes to wake.
+static void lock_steps(struct tsym_unwinder *unwinder)
+{
+	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
+		if (pthread_mutex_trylock(&unwinder->lock) == 0)
+			return;
+	}
+	pthread_mutex_lock(&unwinder->lock);
+}
+
+// Which file a module is may depend on the records so far, so a forecast opens none.
+static struct tsym_error *look_up_open_step(struct tsym_unwinder *unwinder, uint32_t module,
+					    const struct tsym_step_request *request,
+					    const struct tsym_step **ret)
+{
+	if (module >= unwinder->modules.count || !unwinder->modules.items[module].arch)
+		return out_of_turn();
+	struct tsym_module_steps *steps = &unwinder->modules.items[module];
+	steps->is_shut = true;
+	struct tsym_error *err = tsym_module_steps_find(steps, request, &unwinder->steps, ret);
+	steps->is_shut = false;
+	return err;
+}
+
 static struct tsym_error *look_up_step(const struct tsym_walk *walk, uint64_t pc, bool is_return,
 				       bool *is_constant_ret, const struct tsym_step **ret)
 {
@@ -95,15 +127,21 @@ static struct tsym_error *look_up_step(const struct tsym_walk *walk, uint64_t pc
 		    !region.executable)
 			return NULL;
 	}
+	struct tsym_step_request request = { tsym_region_translate(&region, pc - is_return),
+					     is_return };
+	if (!walk->record) {
+		if (region.anonymous)
+			return out_of_turn();
+		lock_steps(unwinder);
+		struct tsym_error *err = look_up_open_step(unwinder, region.module, &request, ret);
+		pthread_mutex_unlock(&unwinder->lock);
+		return err;
+	}
 	if (region.anonymous && unwinder->config.find_jit_row)
 		TSYM_TRY(look_up_jit_step(walk, &region, pc - is_return, is_constant_ret, ret));
 	if (*ret)
 		return NULL;
 	TSYM_TRY(prepare_module(unwinder, region.module));
-	struct tsym_step_request request = {
-		unwinder->config.profile->modules.items[region.module].spec.address_kind,
-		tsym_region_translate(&region, pc - is_return), is_return
-	};
 	return tsym_module_steps_find(&unwinder->modules.items[region.module], &request,
 				      &unwinder->steps, ret);
 }
@@ -113,10 +151,9 @@ static inline struct tsym_error *find_step(const struct tsym_walk *walk,
 {
 	uint64_t pc = walk->state.registers.values[walk->state.arch->pc];
 	bool is_return = !walk->state.was_interrupted;
-	uint64_t context = (walk->image->version + 1) << 1 | is_return;
-	struct tsym_cached_step *entry =
-		&walk->unwinder
-			 ->cache[tsym_hash_u64(pc ^ context << 24) >> (64 - TSYM_STEP_CACHE_BITS)];
+	uint64_t context = (walk->image->code_version + 1) << 1 | is_return;
+	struct tsym_cached_step *entry = &walk->cache->entries[tsym_hash_u64(pc ^ context << 24) >>
+							       (64 - TSYM_STEP_CACHE_BITS)];
 	if (TSYM_UNLIKELY(entry->pc != pc || entry->context != context)) {
 		bool is_constant = true;
 		TSYM_TRY(look_up_step(walk, pc, is_return, &is_constant, ret));
@@ -204,7 +241,7 @@ static inline struct tsym_error *note_frame(struct tsym_walk *walk, const struct
 	const struct tsym_cfi_registers *registers = &walk->state.registers;
 	const struct tsym_unwind_arch *arch = walk->state.arch;
 	if (TSYM_UNLIKELY(!(registers->known >> arch->fp & 1)) && step->cfa.source == arch->fp)
-		TSYM_TRY(tsym_walk_recover_fp(walk));
+		TSYM_TRY(walk->record ? tsym_walk_recover_fp(walk) : out_of_turn());
 	walk->flags |= walk->last_flags = step->flags;
 	walk->last_fp = registers->known >> arch->fp & 1 ? registers->values[arch->fp] : 0;
 	walk->last_sp = registers->values[arch->sp];
@@ -221,8 +258,7 @@ static struct tsym_error *walk_stack(struct tsym_walk *walk, struct tsym_frames 
 	size_t fetched = 0;
 
 	for (size_t depth = 0; depth < most; depth++, callee = step) {
-		if (depth % MOST_FRAMES == 0)
-			TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(frames, MOST_FRAMES));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(frames, 1));
 		prefetch_stack(state, &fetched);
 		TSYM_TRY(find_step(walk, &step));
 		if (TSYM_UNLIKELY(!step) && state->stack.rest && state->was_interrupted)
@@ -302,14 +338,16 @@ static void load_registers(const struct tsym_unwinder *unwinder, const struct ts
 						 user->big_endian, user->memory };
 }
 
-static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch arch)
+static void choose_arch(struct tsym_unwinder *unwinder, enum tsym_arch kind)
 {
-	unwinder->arch = arch == TSYM_ARCH_ARM64 ? &tsym_unwind_arm64 : &tsym_unwind_x86_64;
+	const struct tsym_unwind_arch *arch =
+		kind == TSYM_ARCH_ARM64 ? &tsym_unwind_arm64 : &tsym_unwind_x86_64;
 	for (unsigned number = 0; number < TSYM_PERF_REGISTERS; number++)
-		unwinder->columns[number] = unwinder->arch->column_of(number);
-	tsym_step_init(&unwinder->signal_return, &unwinder->arch->signal_return, 0);
-	tsym_step_init(&unwinder->before_prologue, &unwinder->arch->frameless, 0);
-	tsym_step_init(&unwinder->frameless, &unwinder->arch->frameless, TSYM_STEP_LOOSE_SP);
+		unwinder->columns[number] = arch->column_of(number);
+	tsym_step_init(&unwinder->signal_return, &arch->signal_return, 0);
+	tsym_step_init(&unwinder->before_prologue, &arch->frameless, 0);
+	tsym_step_init(&unwinder->frameless, &arch->frameless, TSYM_STEP_LOOSE_SP);
+	unwinder->arch = arch; // last, since it tells other threads that the rest is set
 }
 
 static uint64_t address_mask_of(const struct tsym_walk *walk)
@@ -321,45 +359,116 @@ static uint64_t address_mask_of(const struct tsym_walk *walk)
 	return highest ? tsym_arm64_address_mask(highest->end - 1) : UINT64_MAX;
 }
 
-struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
-				     const struct tsym_record *record, struct tsym_frames *frames,
-				     enum tsym_truncation *truncation)
+static struct tsym_error *begin_walk(struct tsym_unwinder *unwinder, size_t thread,
+				     const struct tsym_user_state *user, struct tsym_walk *ret)
 {
-	const struct tsym_user_state *user = record->sample.user;
-	if (!unwinder->arch)
-		choose_arch(unwinder, user->arch);
-	struct tsym_walk walk = { unwinder, .state = { unwinder->arch, .was_interrupted = true },
-				  .record = record };
-	load_registers(unwinder, user, &walk.state);
+	struct tsym_step_cache **cache = &unwinder->caches[thread];
+	TSYM_TRY_ALLOC(*cache || (*cache = calloc(1, sizeof(**cache))));
+	*ret = (struct tsym_walk){ unwinder, *cache,
+				   .state = { unwinder->arch, .was_interrupted = true } };
+	load_registers(unwinder, user, &ret->state);
+	return NULL;
+}
 
-	size_t leaf = 0;
-	while (leaf < frames->count && frames->items[leaf].kind != TSYM_FRAME_USER)
-		leaf++;
+// `*outcome` says why the frames do not reach the root.
+static struct tsym_error *walk_to_root(struct tsym_walk *walk, const struct tsym_user_state *user,
+				       struct tsym_frames *frames, enum tsym_truncation *outcome)
+{
+	uint64_t first_fp = walk->state.registers.values[walk->state.arch->fp];
+	*outcome = TSYM_TRUNCATION_NONE;
+	TSYM_TRY(walk_stack(walk, frames, outcome));
+	if (*outcome && user->chain_count)
+		TSYM_TRY(tsym_walk_follow_chain(walk, first_fp, frames, outcome));
+	bool lacks_registers = __builtin_popcountll(user->register_mask) <= 2;
+	if (user->memory && *outcome && (*outcome == TSYM_TRUNCATION_STACK_COPY || lacks_registers))
+		*outcome = TSYM_TRUNCATION_IN_INPUT;
+	else if (*outcome && (walk->flags & TSYM_STEP_IN_GO))
+		*outcome = TSYM_TRUNCATION_GO_STACK;
+	return NULL;
+}
+
+static struct tsym_error *run_in_turn(struct tsym_walk *walk, size_t leaf,
+				      struct tsym_frames *frames, enum tsym_truncation *truncation)
+{
+	const struct tsym_user_state *user = walk->record->sample.user;
+	uint64_t *pc = &walk->state.registers.values[walk->state.arch->pc];
 	bool has_chain = leaf < frames->count;
-	uint64_t *pc = &walk.state.registers.values[unwinder->arch->pc];
 	if (has_chain)
 		*pc = frames->items[leaf].value;
-	walk.image =
-		tsym_machine_sampled_image(unwinder->config.machine, record->pid, *pc, leaf > 0);
-	walk.state.address_mask = address_mask_of(&walk);
+	walk->image = tsym_machine_sampled_image(walk->unwinder->config.machine, walk->record->pid,
+						 *pc, leaf > 0);
+	walk->state.address_mask = address_mask_of(walk);
 
 	if (has_chain)
-		return user->is_32_bit ? NULL : add_hidden_caller(&walk, frames, leaf);
+		return user->is_32_bit ? NULL : add_hidden_caller(walk, frames, leaf);
 	if (user->is_32_bit) {
 		*truncation = TSYM_TRUNCATION_NO_UNWIND_INFO;
 		TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(frames, (struct tsym_frame){ *pc }));
 		return NULL;
 	}
-	enum tsym_truncation outcome = TSYM_TRUNCATION_NONE;
-	uint64_t first_fp = walk.state.registers.values[unwinder->arch->fp];
-	TSYM_TRY(walk_stack(&walk, frames, &outcome));
-	if (outcome && user->chain_count)
-		TSYM_TRY(tsym_walk_follow_chain(&walk, first_fp, frames, &outcome));
-	bool lacks_registers = __builtin_popcountll(user->register_mask) <= 2;
-	if (user->memory && outcome && (outcome == TSYM_TRUNCATION_STACK_COPY || lacks_registers))
-		outcome = TSYM_TRUNCATION_IN_INPUT;
-	else if (outcome && (walk.flags & TSYM_STEP_IN_GO))
-		outcome = TSYM_TRUNCATION_GO_STACK;
+	enum tsym_truncation outcome;
+	TSYM_TRY(walk_to_root(walk, user, frames, &outcome));
 	*truncation = outcome ?: *truncation;
 	return NULL;
+}
+
+// The first frame is where the thread was.
+static bool has_come_true(struct tsym_unwinder *unwinder, const struct tsym_record *record,
+			  bool in_kernel)
+{
+	const struct tsym_forecast *forecast = record->sample.user->forecast;
+	return forecast && forecast->code_version ==
+				   tsym_machine_sampled_image(unwinder->config.machine, record->pid,
+							      forecast->frames[0].value, in_kernel)
+					   ->code_version;
+}
+
+struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
+				     const struct tsym_record *record, struct tsym_frames *frames,
+				     enum tsym_truncation *truncation)
+{
+	const struct tsym_user_state *user = record->sample.user;
+	size_t leaf = 0;
+	while (leaf < frames->count && frames->items[leaf].kind != TSYM_FRAME_USER)
+		leaf++;
+	if (leaf == frames->count && has_come_true(unwinder, record, leaf > 0)) {
+		const struct tsym_forecast *forecast = user->forecast;
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(frames, forecast->count));
+		memcpy(frames->items + leaf, forecast->frames,
+		       forecast->count * sizeof(*frames->items));
+		frames->count += forecast->count;
+		*truncation = forecast->truncation ?: *truncation;
+		return NULL;
+	}
+
+	if (!unwinder->arch)
+		choose_arch(unwinder, user->arch);
+	struct tsym_walk walk;
+	TSYM_TRY(begin_walk(unwinder, 0, user, &walk));
+	walk.record = record;
+	lock_steps(unwinder);
+	struct tsym_error *err = run_in_turn(&walk, leaf, frames, truncation);
+	pthread_mutex_unlock(&unwinder->lock);
+	return err;
+}
+
+static bool forecast(void *context, size_t thread, const struct tsym_image *image,
+		     const struct tsym_user_state *user, struct tsym_frames *frames,
+		     enum tsym_truncation *truncation)
+{
+	struct tsym_unwinder *unwinder = context;
+	if (!unwinder->arch || user->is_32_bit || user->chain_count || user->memory)
+		return false;
+	struct tsym_walk walk;
+	TSYM_AUTO(tsym_error) err = begin_walk(unwinder, thread, user, &walk);
+	if (err)
+		return false;
+	walk.image = image;
+	walk.state.address_mask = address_mask_of(&walk);
+	return !(err = walk_to_root(&walk, user, frames, truncation));
+}
+
+struct tsym_forecaster tsym_unwinder_forecaster(struct tsym_unwinder *unwinder)
+{
+	return (struct tsym_forecaster){ unwinder->config.machine, forecast, unwinder };
 }

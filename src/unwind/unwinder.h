@@ -2,13 +2,8 @@
 #pragma once
 
 #include "dwarf/cfi_row.h"
-#include "model/machine.h"
+#include "model/forecast.h"
 #include "symbols/registry.h"
-
-struct tsym_frames {
-	struct tsym_frame *items;
-	size_t count, capacity;
-};
 
 // A user frame that may be in JIT code.
 struct tsym_jit_frame {
@@ -63,3 +58,6 @@ TSYM_CHECK struct tsym_error *tsym_unwinder_run(struct tsym_unwinder *unwinder,
 						const struct tsym_record *record,
 						struct tsym_frames *frames,
 						enum tsym_truncation *truncation);
+
+// It is valid as long as the unwinder, and its threads may run beside tsym_unwinder_run().
+struct tsym_forecaster tsym_unwinder_forecaster(struct tsym_unwinder *unwinder);

@@ -1,6 +1,7 @@
 // What the parts of the unwinder share.
 #pragma once
 
+#include "base/ahead.h"
 #include "unwind/module_steps.h"
 #include "unwind/unwinder.h"
 
@@ -10,27 +11,38 @@
 // Direct-mapped, in front of the search through the address space and the module's own table.
 struct tsym_cached_step {
 	uint64_t pc;
-	uint64_t context; // the image's version and the kind of frame; never 0
+	uint64_t context; // the image's code version and the kind of frame; never 0
 	const struct tsym_step *step;
+};
+
+struct tsym_step_cache {
+	struct tsym_cached_step entries[1 << TSYM_STEP_CACHE_BITS];
 };
 
 struct tsym_unwinder {
 	struct tsym_unwinder_config config;
-	const struct tsym_unwind_arch *arch; // of the first sample; a machine has only one
-	TSYM_VECTOR(struct tsym_module_steps) modules; // by the profile's ID
-	uint8_t columns[TSYM_PERF_REGISTERS];	       // by perf's number
-	struct tsym_intern steps;
+	// Each thread's own, once it needs one. The first thread is that of tsym_unwinder_run().
+	struct tsym_step_cache *caches[TSYM_MOST_AHEAD_THREADS];
+
+	// Set by the first sample; a machine has only one architecture.
+	const struct tsym_unwind_arch *_Atomic arch;
+	uint8_t columns[TSYM_PERF_REGISTERS]; // by perf's number
 	struct tsym_step signal_return, frameless, before_prologue;
-	struct tsym_cached_step cache[1 << TSYM_STEP_CACHE_BITS];
+
+	// A walk in its turn holds it throughout, and a forecast while it looks for a step.
+	pthread_mutex_t lock;
+	TSYM_VECTOR(struct tsym_module_steps) modules; // by the profile's ID
+	struct tsym_intern steps;
 };
 
 // One sample's walk.
 struct tsym_walk {
 	struct tsym_unwinder *unwinder;
+	struct tsym_step_cache *cache;
 	const struct tsym_image *image;
 	struct tsym_frame_state state;
-	unsigned flags; // of all its steps
-	const struct tsym_record *record;
+	unsigned flags;			  // of all its steps
+	const struct tsym_record *record; // NULL in a forecast
 
 	// Of the outermost frame so far. `fp` is 0 if it is unknown.
 	unsigned last_flags;

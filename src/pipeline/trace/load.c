@@ -317,6 +317,8 @@ struct tsym_error *tsym_loader_load(struct tsym_loader *loader, struct tsym_path
 		TSYM_TRY(tsym_chain_sums_create(loader->profile, collector.queue,
 						loader->config.ignores_thread_ids,
 						&loader->state->sums));
+	loader->state->unwinds_ahead = loader->context->pool.jobs > 1 &&
+				       !tsym_selection_picks_samples(&loader->config.selection);
 	TSYM_TRY(tsym_preloader_create(loader, &collector.preloader));
 	loader->modules.holds_back_missing = true;
 	TSYM_TRY(tsym_loader_read(loader, inputs,

@@ -5,7 +5,7 @@
 #include "pipeline/logs/placer.h"
 #include "pipeline/trace/reading.h"
 #include "pipeline/trace/resolver.h"
-#include "unwind/unwinder.h"
+#include "pipeline/trace/unwinding.h"
 
 #define MOST_OPEN_INPUTS 16
 
@@ -82,6 +82,12 @@ static struct tsym_error *run_reader(struct tsym_loader *loader,
 					.reporter = reporter,
 					.pool = &loader->context->pool,
 					.placing = &placing };
+	struct tsym_forecaster forecaster;
+	if (loader->state->unwinds_ahead) {
+		TSYM_TRY(tsym_loader_create_unwinder(loader, &loader->state->unwinder));
+		forecaster = tsym_unwinder_forecaster(loader->state->unwinder);
+		reading.forecaster = &forecaster;
+	}
 	tsym_machine_set_provenance(loader->machine, provenance);
 	if (reading.sums)
 		tsym_chain_sums_begin_input(reading.sums, loader->machine, provenance);

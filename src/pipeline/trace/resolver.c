@@ -17,6 +17,7 @@ struct cached_location {
 // lookups of several samples are begun before any is finished.
 struct lookup {
 	uint64_t address, version;
+	struct cached_location *entry;
 	uint64_t place; // in the module
 	uint32_t module;
 	uint32_t index; // in the resolver's locations
@@ -69,21 +70,22 @@ struct locating {
 };
 
 // A return address is a witness too, which an innermost frame at the same place is not.
-static inline uint64_t cache_version(const struct tsym_image *image, bool is_return)
+static inline uint64_t cache_version(const struct tsym_image *image, bool is_code, bool is_return)
 {
-	return image->version << 1 | is_return;
+	return (is_code ? image->code_version : image->version) << 2 | (uint64_t)is_code << 1 |
+	       is_return;
 }
 
 // Sets `*location` at once for JIT code, which depends on the time and is never cached.
 static struct tsym_error *begin_lookup(const struct locating *locating, struct tsym_frame frame,
-				       uint32_t *location)
+				       struct cached_location *entry, uint32_t *location)
 {
 	struct tsym_loader *loader = locating->loader;
 	struct tsym_resolver *resolver = loader->state->resolver;
 	const struct tsym_image *image = locating->image;
 	// One location stands for all that is in no mapping: junk would make every stack distinct.
 	struct lookup lookup = { frame.value - frame.is_return,
-				 cache_version(image, frame.is_return),
+				 cache_version(image, false, frame.is_return), entry,
 				 .index = (uint32_t)(location - resolver->locations.items) };
 	struct tsym_region region;
 	if (tsym_address_space_find(&image->space, lookup.address, &region)) {
@@ -97,8 +99,9 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 			TSYM_TRY(tsym_loader_locate_jit(loader, &jit, location));
 		if (*location != TSYM_NO_ID)
 			return NULL;
-		if (loader->state->timed_frames != timed_frames)
-			lookup.version = 0;
+		lookup.version = loader->state->timed_frames == timed_frames
+					 ? cache_version(image, region.executable, frame.is_return)
+					 : 0;
 		lookup.module = region.module;
 		lookup.place = tsym_region_translate(&region, lookup.address);
 		if (frame.is_return)
@@ -114,22 +117,20 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 	return NULL;
 }
 
-static inline struct cached_location *cache_entry(struct tsym_resolver *resolver, uint64_t address,
-						  uint64_t version)
-{
-	return &resolver->cache[tsym_hash_u64(address ^ version << 24) >> (64 - CACHE_BITS)];
-}
-
 static inline struct tsym_error *locate(const struct locating *locating,
 					const struct tsym_frame *frame, uint32_t *ret)
 {
 	// A return address may be the first byte of the next function or inlined call.
 	uint64_t address = frame->value - frame->is_return,
-		 version = cache_version(locating->image, frame->is_return);
-	const struct cached_location *entry =
-		cache_entry(locating->loader->state->resolver, address, version);
-	if (TSYM_UNLIKELY(entry->address != address || entry->version != version))
-		return begin_lookup(locating, *frame, ret);
+		 version = cache_version(locating->image, true, frame->is_return);
+	struct cached_location *entry =
+		&locating->loader->state->resolver
+			 ->cache[tsym_hash_u64(address ^ version << 24) >> (64 - CACHE_BITS)];
+	if (TSYM_UNLIKELY(
+		    entry->address != address ||
+		    (entry->version != version &&
+		     entry->version != cache_version(locating->image, false, frame->is_return))))
+		return begin_lookup(locating, *frame, entry, ret);
 	*ret = entry->location;
 	return NULL;
 }
@@ -224,7 +225,7 @@ struct tsym_error *tsym_loader_finish_resolving(struct tsym_loader *loader, cons
 		uint32_t *location = &resolver->locations.items[lookup->index];
 		TSYM_TRY(tsym_profile_add_address(loader->profile, lookup->module, lookup->place,
 						  location));
-		*cache_entry(resolver, lookup->address, lookup->version) =
+		*lookup->entry =
 			(struct cached_location){ lookup->address, lookup->version, *location };
 	}
 	resolver->lookups.count = resolver->locations.count = 0;

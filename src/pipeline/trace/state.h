@@ -55,9 +55,10 @@ struct tsym_loader_state {
 	struct tsym_resolver *resolver;
 	struct tsym_unwinder *unwinder;
 	struct tsym_jit_frames *jit_frames;
-	struct tsym_placer *placer;   // of the frames in logs
-	uint64_t timed_frames;	      // counts the frames whose location depended on their time
-	struct tsym_chain_sums *sums; // NULL if every sample must go through the stream
+	struct tsym_placer *placer; // of the frames in logs
+	uint64_t timed_frames;	    // counts the frames whose location depended on their time
+	bool unwinds_ahead; // every sample is going to be unwound, and there are threads to do it
+	struct tsym_chain_sums *sums;		 // NULL if every sample must go through the stream
 	const struct tsym_reader_format *format; // of the current input
 	const struct tsym_reading *reading;	 // NULL between inputs
 	struct tsym_provenance *provenance;

@@ -5,6 +5,7 @@
 
 void tsym_perf_queue_deinit(struct tsym_perf_queue *queue)
 {
+	tsym_perf_delay_destroy(queue->delay);
 	if (queue->growing.block)
 		tsym_perf_blocks_drop(&queue->blocks, queue->growing.block);
 	TSYM_FOR_EACH (run, &queue->heap)
@@ -116,7 +117,10 @@ static struct tsym_error *deliver_first(struct tsym_perf_queue *queue, struct ts
 	__builtin_prefetch(raw.body.data + size + BYTES_AHEAD); // a round outgrows the cache
 	pass_first(queue, run, size);
 	run->start += size;
-	TSYM_TRY(tsym_perf_deliver(queue->recording, &raw));
+	if (!queue->delay && tsym_perf_is_worth_delaying(queue->recording, &raw))
+		TSYM_TRY(tsym_perf_delay_create(queue->recording, &queue->blocks, &queue->delay));
+	TSYM_TRY(queue->delay ? tsym_perf_delay_add(queue->delay, &raw, run->block)
+			      : tsym_perf_deliver(queue->recording, &raw));
 	if (TSYM_LIKELY(run->start < run->end)) {
 		struct tsym_perf_raw next = first_record(queue, run);
 		run->time = tsym_perf_sort_time(&queue->recording->events, &next);
@@ -139,6 +143,8 @@ static struct tsym_error *deliver_first_digest(struct tsym_perf_queue *queue,
 	run->start += sizeof(*digest);
 	if (TSYM_LIKELY(run->start < run->end))
 		run->time = digest[1].sample.time;
+	if (TSYM_UNLIKELY(queue->delay))
+		TSYM_TRY(tsym_perf_delay_flush(queue->delay));
 	return tsym_perf_deliver_digest(queue->recording, digest, record, place);
 }
 
@@ -169,5 +175,6 @@ struct tsym_error *tsym_perf_queue_end_round(struct tsym_perf_queue *queue)
 
 struct tsym_error *tsym_perf_queue_flush(struct tsym_perf_queue *queue)
 {
-	return deliver_until(queue, UINT64_MAX);
+	TSYM_TRY(deliver_until(queue, UINT64_MAX));
+	return tsym_perf_delay_flush(queue->delay);
 }

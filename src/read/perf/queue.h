@@ -2,8 +2,7 @@
 // sorted runs. The queue notes only where each run begins and ends, and merges them.
 #pragma once
 
-#include "read/perf/blocks.h"
-#include "read/perf/recording.h"
+#include "read/perf/delay.h"
 
 // Records that lie next to each other, in time order.
 struct tsym_perf_run {
@@ -18,6 +17,7 @@ struct tsym_perf_run {
 struct tsym_perf_queue {
 	struct tsym_perf_recording *recording;
 	struct tsym_perf_blocks blocks;
+	struct tsym_perf_delay *delay; // NULL until a stack copy comes
 	TSYM_VECTOR(struct tsym_perf_run) heap;
 	struct tsym_perf_run growing; // has no block if there is none
 	uint64_t growing_time;	      // of its last record

@@ -35,8 +35,9 @@ struct tsym_perf_recording {
 	bool sums_samples; // as of the last edition
 	uint64_t edition;  // rises whenever a record may have changed the events or the host
 	uint64_t highest_user_address;
-	struct tsym_buffer path; // of the mapping at hand
-	struct tsym_buffer text; // the description of the record at hand
+	struct tsym_buffer path;	      // of the mapping at hand
+	struct tsym_buffer text;	      // the description of the record at hand
+	const struct tsym_forecast *forecast; // for the sample at hand, or NULL
 	struct tsym_perf_chain chain;
 	struct tsym_perf_deferred deferred;
 	struct tsym_intern counters;	// of group reads
@@ -95,6 +96,10 @@ TSYM_CHECK struct tsym_error *tsym_perf_deliver_digest(struct tsym_perf_recordin
 						       const struct tsym_perf_digest *digest,
 						       const char *record,
 						       struct tsym_perf_place place);
+
+// Returns false unless the sample has a stack copy to unwind. Any thread may call it.
+bool tsym_perf_user_state(const struct tsym_perf_recording *recording, struct tsym_perf_raw raw,
+			  struct tsym_user_state *ret);
 
 // Call this when the events or the host may have changed.
 void tsym_perf_begin_edition(struct tsym_perf_recording *recording);

@@ -43,6 +43,16 @@ static enum tsym_arch arch_of(const struct tsym_perf_host *host,
 	return is_arm64 ? TSYM_ARCH_ARM64 : TSYM_ARCH_UNKNOWN;
 }
 
+static bool has_known_registers(const struct tsym_perf_recording *recording,
+				const struct tsym_perf_event *event,
+				const struct tsym_perf_fields *fields)
+{
+	if (!fields->abi || fields->abi > PERF_ABI_64_BIT)
+		return false;
+	enum tsym_arch arch = arch_of(&recording->host, event);
+	return arch == TSYM_ARCH_X86_64 || arch == TSYM_ARCH_ARM64;
+}
+
 static struct tsym_user_state user_state_of(const struct tsym_perf_recording *recording,
 					    const struct tsym_perf_event *event,
 					    const struct tsym_perf_fields *fields)
@@ -53,6 +63,18 @@ static struct tsym_user_state user_state_of(const struct tsym_perf_recording *re
 					 event->register_mask,
 					 fields->registers,
 					 fields->stack };
+}
+
+bool tsym_perf_user_state(const struct tsym_perf_recording *recording, struct tsym_perf_raw raw,
+			  struct tsym_user_state *ret)
+{
+	const struct tsym_perf_event *event = tsym_perf_sampled_event(&recording->events, &raw);
+	if (!event)
+		return false;
+	struct tsym_perf_fields fields;
+	tsym_perf_parse_fields(event, &raw.body, &fields);
+	*ret = user_state_of(recording, event, &fields);
+	return !raw.body.failed && has_known_registers(recording, event, &fields);
 }
 
 static bool has_lbr_stack(const struct tsym_perf_event *event,
@@ -192,9 +214,7 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 				      enum tsym_frame_kind mode)
 {
 	const struct tsym_perf_chain *chain = &recording->chain;
-	enum tsym_arch arch = arch_of(&recording->host, event);
-	bool has_registers = fields->abi && fields->abi <= PERF_ABI_64_BIT &&
-			     (arch == TSYM_ARCH_X86_64 || arch == TSYM_ARCH_ARM64);
+	bool has_registers = has_known_registers(recording, event, fields);
 	bool has_stack = fields->abi && (event->sample_type & PERF_FIELD_STACK_USER);
 	bool will_unwind = has_registers && has_stack;
 	enum tsym_truncation truncation = build_chain(recording, event, fields, mode, will_unwind);
@@ -205,8 +225,10 @@ static struct tsym_error *emit_sample(struct tsym_perf_recording *recording,
 	bool has_chain = fields->chain.size && chain->user_count && !has_lbr_stack(event, fields);
 	bool wants_state = has_chain ? has_registers : will_unwind && !chain->user_count;
 	struct tsym_user_state user;
-	if (wants_state)
+	if (wants_state) {
 		user = user_state_of(recording, event, fields);
+		user.forecast = recording->forecast;
+	}
 
 	struct tsym_record record; // not zeroed as a whole: most of it is for other types
 	record.type = TSYM_RECORD_SAMPLE;

@@ -110,6 +110,10 @@ static struct tsym_error *take_tool_record(struct walk *walk, struct stream *str
 					   struct tsym_perf_raw raw)
 {
 	struct tsym_perf_raw delivered = raw;
+	bool is_framing = raw.type == PERF_FINISHED_ROUND || raw.type == PERF_COMPRESSED ||
+			  raw.type == PERF_COMPRESSED2;
+	if (!is_framing || walk->queue->recording->reading->options.describe)
+		TSYM_TRY(tsym_perf_delay_flush(walk->queue->delay));
 	TSYM_TRY(tsym_perf_deliver(walk->queue->recording, &delivered));
 	switch (raw.type) {
 	case PERF_FINISHED_ROUND:
@@ -154,9 +158,10 @@ static struct tsym_error *take_record(struct walk *walk, struct stream *stream,
 	if (raw.type == PERF_SAMPLE && recording->reading->options.skip_samples)
 		return NULL;
 	uint64_t time = tsym_perf_sort_time(&recording->events, &raw);
-	if (time == TSYM_NO_TIME)
-		return tsym_perf_deliver(recording, &raw);
-	return tsym_perf_queue_add(walk->queue, record, stream->home, time, stream->place);
+	if (time != TSYM_NO_TIME)
+		return tsym_perf_queue_add(walk->queue, record, stream->home, time, stream->place);
+	TSYM_TRY(tsym_perf_delay_flush(walk->queue->delay));
+	return tsym_perf_deliver(recording, &raw);
 }
 
 static void advance(struct stream *stream, struct tsym_span *bytes, size_t size)
@@ -266,6 +271,8 @@ static struct tsym_error *walk_input(struct walk *walk, bool *left_ret)
 			break;
 		TSYM_TRY(scan(walk, stream, &bytes));
 		tsym_input_consume(input, stream->place.offset - input->offset);
+		// A pipe may be slow, and the files of a process are best opened while it lives.
+		TSYM_TRY(tsym_perf_delay_flush(walk->queue->delay));
 	}
 	return NULL;
 }
@@ -300,6 +307,7 @@ struct tsym_error *tsym_perf_read_stream(struct tsym_perf_queue *queue,
 	bool has_leftover = false;
 	TSYM_TRY(walk.stream.home ? walk_mapped(&walk, &has_leftover)
 				  : walk_input(&walk, &has_leftover));
+	TSYM_TRY(tsym_perf_delay_flush(queue->delay));
 	bool ends_early = source->end != UINT64_MAX && bytes_before_end(&walk) > 0;
 	bool was_reported = report_fault(&walk, &walk.stream, has_leftover || ends_early);
 	report_fault(&walk, &walk.unpacker.stream, walk.unpacker.bytes.size && !was_reported);
