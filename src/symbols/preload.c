@@ -3,7 +3,7 @@
 #include "symbols/binary/index.h"
 #include "symbols/internal.h"
 
-#define USUAL_PACKING 3
+#define PACKED_BYTE_COST 8 // it becomes several, and one thread must inflate them all
 
 static struct tsym_error *add_kernel(struct tsym_modules *modules, struct tsym_module_spec copy,
 				     const struct tsym_module_spec *spec, struct tsym_module **ret)
@@ -36,7 +36,7 @@ struct tsym_error *tsym_modules_add_speculative(struct tsym_modules *modules,
 	return spec->kind == TSYM_MODULE_FILE ? tsym_modules_add(modules, &copy, ret) : NULL;
 }
 
-struct tsym_error *tsym_module_dwarf_size(struct tsym_module *module, uint64_t *ret)
+struct tsym_error *tsym_module_dwarf_cost(struct tsym_module *module, uint64_t *ret)
 {
 	*ret = 0;
 	if (module->spec.kind != TSYM_MODULE_FILE)
@@ -45,7 +45,7 @@ struct tsym_error *tsym_module_dwarf_size(struct tsym_module *module, uint64_t *
 	const struct tsym_section *info =
 		module->index ? tsym_index_described_file(module->index)->dwarf[TSYM_DEBUG_INFO]
 			      : NULL;
-	*ret = info ? info->size * (info->is_packed ? USUAL_PACKING : 1) : 0;
+	*ret = info ? info->size * (info->is_packed ? PACKED_BYTE_COST : 1) : 0;
 	return NULL;
 }
 

@@ -13,9 +13,9 @@ TSYM_CHECK struct tsym_error *tsym_modules_add_speculative(struct tsym_modules *
 							   const struct tsym_module_spec *spec,
 							   struct tsym_module **ret);
 
-// Looks for a program's files, and gives the rough size of their DWARF, by which the time and the
-// memory of preloading go. The kernel counts as having none.
-TSYM_CHECK struct tsym_error *tsym_module_dwarf_size(struct tsym_module *module, uint64_t *ret);
+// Looks for a program's files, and says how slow their DWARF is to load, as bytes of plain DWARF.
+// The kernel counts as having none.
+TSYM_CHECK struct tsym_error *tsym_module_dwarf_cost(struct tsym_module *module, uint64_t *ret);
 
 // Does what tsym_module_name() would do first. The addresses may come in any order.
 TSYM_CHECK struct tsym_error *tsym_module_preload(struct tsym_module *module,

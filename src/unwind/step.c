@@ -29,6 +29,10 @@ void tsym_step_init(struct tsym_step *step, const struct tsym_cfi_row *row, unsi
 			step->flags &= ~TSYM_STEP_ONLY_POPS;
 		step->lowest_slot = TSYM_MIN(step->lowest_slot, rule.offset);
 	}
+	const unsigned unusual = TSYM_STEP_SIGNAL | TSYM_STEP_GUESS | TSYM_STEP_LOOSE_SP;
+	if ((step->flags & unusual) || step->cfa.kind != TSYM_CFI_IS_REGISTER ||
+	    step->cfa.source >= TSYM_CFI_COLUMNS || !tsym_step_changes(step, step->return_column))
+		step->flags &= ~TSYM_STEP_ONLY_POPS;
 }
 
 static enum tsym_cfi_outcome read_saved(const struct tsym_cfi_memory *stack, uint64_t address,
@@ -96,25 +100,6 @@ static bool was_popped(const struct tsym_step *step, const struct tsym_cfi_rule 
 	return TSYM_UNLIKELY(is_outside) && !(step->flags & TSYM_STEP_SIGNAL);
 }
 
-// The usual step, whose slots lie in the frame and in the copy, needs one check for them all.
-static inline bool pop_registers(const struct tsym_step *step, uint64_t cfa,
-				 struct tsym_frame_state *state)
-{
-	struct tsym_cfi_registers *now = &state->registers;
-	uint64_t depth = -(uint64_t)step->lowest_slot, top = cfa - state->stack.address;
-	if (!(step->flags & TSYM_STEP_ONLY_POPS) || !depth || top > state->stack.bytes.size ||
-	    depth > top || cfa - depth < now->values[state->arch->sp])
-		return false;
-	now->values[state->arch->sp] = cfa;
-	now->known |= step->changed;
-	const char *frame_end = state->stack.bytes.data + top;
-	const struct tsym_cfi_rule *rule = step->rules;
-	for (uint64_t left = step->changed; left; left &= left - 1, rule++)
-		now->values[__builtin_ctzll(left)] =
-			tsym_load_u64(frame_end + rule->offset, state->stack.big_endian);
-	return true;
-}
-
 // Returns the outcome for the return address. Other registers that cannot be had become unknown.
 static enum tsym_cfi_outcome restore_registers(const struct tsym_step *step, uint64_t cfa,
 					       struct tsym_frame_state *state)
@@ -176,14 +161,14 @@ static bool makes_progress(const struct tsym_step *step, const struct tsym_frame
 	return cfa > sp && tsym_step_changes(step, step->return_column);
 }
 
-enum tsym_truncation tsym_step_take(const struct tsym_step *step, struct tsym_frame_state *state)
+enum tsym_truncation tsym_step_take_any(const struct tsym_step *step,
+					struct tsym_frame_state *state)
 {
 	uint64_t cfa = 0, pc;
 	enum tsym_cfi_outcome outcome = find_cfa(step, state, &cfa);
-	if (outcome == TSYM_CFI_FOUND && !makes_progress(step, state, cfa))
-		outcome = TSYM_CFI_FAILED;
-	if (outcome == TSYM_CFI_FOUND && TSYM_UNLIKELY(!pop_registers(step, cfa, state)))
-		outcome = restore_registers(step, cfa, state);
+	if (outcome == TSYM_CFI_FOUND)
+		outcome = makes_progress(step, state, cfa) ? restore_registers(step, cfa, state)
+							   : TSYM_CFI_FAILED;
 	if (TSYM_UNLIKELY(outcome != TSYM_CFI_FOUND ||
 			  !tsym_cfi_register(&state->registers, step->return_column, &pc)))
 		return truncation_for(step, outcome);

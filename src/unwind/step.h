@@ -17,7 +17,9 @@ enum tsym_step_flag {
 	TSYM_STEP_OWNS_FP = 1 << 9,  // the frame pointer leads to its own frame record
 	TSYM_STEP_CHAINS_ON =
 		1 << 10, // at this dead end, the frame pointer leads to the other stack
-	TSYM_STEP_ONLY_POPS = 1 << 11, // each rule is a slot between `lowest_slot` and the CFA
+	// The CFA is a register plus an offset, and each rule a slot between `lowest_slot` and
+	// that.
+	TSYM_STEP_ONLY_POPS = 1 << 11,
 };
 
 // A row without the registers that stay the same. Equal steps have equal bytes.
@@ -49,5 +51,33 @@ struct tsym_frame_state {
 	bool has_loose_sp;
 };
 
-// Moves `state` to the caller's frame, or says why it cannot.
-enum tsym_truncation tsym_step_take(const struct tsym_step *step, struct tsym_frame_state *state);
+enum tsym_truncation tsym_step_take_any(const struct tsym_step *step,
+					struct tsym_frame_state *state);
+
+// Moves `state` to the caller's frame, or says why it cannot. The usual step, whose slots lie in
+// the frame and in the copy, needs one check for them all.
+static inline enum tsym_truncation tsym_step_take(const struct tsym_step *step,
+						  struct tsym_frame_state *state)
+{
+	uint64_t *values = state->registers.values;
+	if (TSYM_UNLIKELY(!(step->flags & TSYM_STEP_ONLY_POPS) || state->has_loose_sp ||
+			  !(state->registers.known >> step->cfa.source & 1)))
+		return tsym_step_take_any(step, state);
+	const unsigned sp = state->arch->sp, pc = state->arch->pc;
+	uint64_t cfa = values[step->cfa.source] + (uint64_t)step->cfa.offset;
+	uint64_t depth = -(uint64_t)step->lowest_slot, top = cfa - state->stack.address;
+	if (TSYM_UNLIKELY(top > state->stack.bytes.size || depth > top || cfa < values[sp] ||
+			  cfa - values[sp] < depth))
+		return tsym_step_take_any(step, state);
+
+	values[sp] = cfa;
+	const char *frame_end = state->stack.bytes.data + top;
+	const struct tsym_cfi_rule *rule = step->rules;
+	for (uint64_t left = step->changed; left; left &= left - 1, rule++)
+		values[__builtin_ctzll(left)] =
+			tsym_load_u64(frame_end + rule->offset, state->stack.big_endian);
+	state->registers.known |= step->changed;
+	values[pc] = values[step->return_column] & state->address_mask;
+	state->was_interrupted = false;
+	return TSYM_TRUNCATION_NONE;
+}

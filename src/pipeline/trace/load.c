@@ -254,11 +254,11 @@ static struct tsym_error *name_rows(struct collector *collector)
 {
 	struct tsym_loader *loader = collector->loader;
 	tsym_profile_end_reading(loader->profile);
-	tsym_preloader_help(collector->preloader);
-	tsym_preloader_destroy(TSYM_MOVE(collector->preloader));
+	tsym_preloader_give_way(collector->preloader);
 	if (loader->config.before_naming)
 		loader->config.before_naming();
 	TSYM_TRY(tsym_loader_name_rows(loader));
+	tsym_preloader_destroy(TSYM_MOVE(collector->preloader));
 	return tsym_loader_choose_merged_in_rows(loader);
 }
 

@@ -3,11 +3,11 @@
 #include "pipeline/trace/naming.h"
 #include "symbols/preload.h"
 
-#define LARGE_DWARF ((uint64_t)64 << 20)
+#define NOTICEABLE_COST ((uint64_t)64 << 20)
 
 struct hit_module {
 	struct tsym_module *module; // NULL if it is of no use
-	uint64_t dwarf_size;
+	uint64_t cost;		    // 0 for the kernel
 	bool is_known, is_chosen;
 	TSYM_VECTOR(uint64_t) addresses; // that it has not been preloaded for
 };
@@ -53,33 +53,30 @@ void tsym_preloader_destroy(struct tsym_preloader *preloader)
 	free(preloader);
 }
 
-static bool do_next_job(struct tsym_preloader *preloader)
+static void preload(const struct tsym_preloader *preloader, struct hit_module *hit)
 {
-	size_t index = preloader->next_job++;
-	if (index >= preloader->jobs.count)
-		return false;
-	struct hit_module *hit = preloader->jobs.items[index];
 	struct tsym_name_request request = preloader->request;
 	request.kind = tsym_module_spec(hit->module)->address_kind;
 	request.addresses = hit->addresses.items;
 	request.count = hit->addresses.count;
 	tsym_error_destroy(tsym_module_preload(hit->module, &request)); // naming will meet it again
 	TSYM_VECTOR_DEINIT(&hit->addresses);
-	return true;
 }
 
 static void run(void *context)
 {
 	struct tsym_preloader *preloader = context;
-	while (do_next_job(preloader))
-		continue;
+	for (size_t i; (i = preloader->next_job++) < preloader->jobs.count;)
+		preload(preloader, preloader->jobs.items[i]);
 	preloader->is_busy = false;
 }
 
-void tsym_preloader_help(struct tsym_preloader *preloader)
+// Naming frees the kernel's symbols.
+void tsym_preloader_give_way(struct tsym_preloader *preloader)
 {
-	while (preloader && preloader->is_busy && do_next_job(preloader))
-		continue;
+	size_t begun = preloader ? atomic_exchange(&preloader->next_job, preloader->jobs.count) : 0;
+	if (begun && begun <= preloader->jobs.count && !preloader->jobs.items[begun - 1]->cost)
+		tsym_task_join(&preloader->task);
 }
 
 static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t id)
@@ -89,9 +86,8 @@ static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t
 	TSYM_TRY(tsym_modules_add_speculative(
 		&preloader->modules, &preloader->profile->modules.items[id].spec, &hit->module));
 	if (hit->module)
-		TSYM_TRY(tsym_module_dwarf_size(hit->module, &hit->dwarf_size));
-	if (hit->module && !hit->dwarf_size &&
-	    tsym_module_spec(hit->module)->kind != TSYM_MODULE_KERNEL)
+		TSYM_TRY(tsym_module_dwarf_cost(hit->module, &hit->cost));
+	if (hit->module && !hit->cost && tsym_module_spec(hit->module)->kind != TSYM_MODULE_KERNEL)
 		hit->module = NULL;
 	return NULL;
 }
@@ -114,32 +110,32 @@ static struct tsym_error *note_new_locations(struct tsym_preloader *preloader)
 	return NULL;
 }
 
-static int larger_first(const void *left, const void *right)
+static int costlier_first(const void *left, const void *right)
 {
 	const struct hit_module *a = *(struct hit_module *const *)left,
 				*b = *(struct hit_module *const *)right;
-	return TSYM_COMPARE(b->dwarf_size, a->dwarf_size);
+	return TSYM_COMPARE(b->cost, a->cost);
 }
 
 // One module for each spare thread, as naming would have in memory at once, and the kernel.
-static struct tsym_error *choose_jobs(struct tsym_preloader *preloader, uint64_t least_size)
+static struct tsym_error *choose_jobs(struct tsym_preloader *preloader, uint64_t least_cost)
 {
 	__auto_type jobs = &preloader->jobs;
 	jobs->count = 0;
 	TSYM_FOR_EACH (hit, &preloader->hits) {
-		if (hit->addresses.count && hit->dwarf_size >= least_size)
+		if (hit->addresses.count && hit->cost >= least_cost)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(jobs, hit));
 	}
-	TSYM_VECTOR_SORT(jobs, larger_first);
+	TSYM_VECTOR_SORT(jobs, costlier_first);
 	size_t kept = 0;
 	TSYM_FOR_EACH (job, jobs) {
 		struct hit_module *hit = *job;
-		if (!hit->is_chosen && hit->dwarf_size &&
+		if (!hit->is_chosen && hit->cost &&
 		    preloader->chosen_count + 1 < preloader->pool->jobs) {
 			hit->is_chosen = true;
 			preloader->chosen_count++;
 		}
-		if (hit->is_chosen || !hit->dwarf_size)
+		if (hit->is_chosen || !hit->cost)
 			jobs->items[kept++] = hit;
 	}
 	jobs->count = kept;
@@ -152,7 +148,7 @@ struct tsym_error *tsym_preloader_catch_up(struct tsym_preloader *preloader, boo
 		return NULL;
 	tsym_task_join(&preloader->task);
 	TSYM_TRY(note_new_locations(preloader));
-	TSYM_TRY(choose_jobs(preloader, is_reading ? LARGE_DWARF : 0));
+	TSYM_TRY(choose_jobs(preloader, is_reading ? NOTICEABLE_COST : 0));
 	preloader->next_job = 0;
 	preloader->is_busy = preloader->jobs.count;
 	if (preloader->is_busy &&

@@ -9,12 +9,12 @@ struct tsym_preloader;
 // Sets `*ret` to NULL if there is only one thread. The other functions accept that.
 TSYM_CHECK struct tsym_error *tsym_preloader_create(struct tsym_loader *loader,
 						    struct tsym_preloader **ret);
-// Waits for the module in hand. Do that before any is named.
+// Waits for the module in hand.
 void tsym_preloader_destroy(struct tsym_preloader *preloader);
 
 // Takes on the modules that have been hit, unless it is still busy. While `is_reading`, threads and
 // memory have better uses, so it takes only those that would keep the user waiting.
 TSYM_CHECK struct tsym_error *tsym_preloader_catch_up(struct tsym_preloader *preloader,
 						      bool is_reading);
-// Works through what it has taken on, for as long as the other thread is busy.
-void tsym_preloader_help(struct tsym_preloader *preloader);
+// Call this before naming, which may then run beside the module in hand.
+void tsym_preloader_give_way(struct tsym_preloader *preloader);

@@ -72,8 +72,12 @@ void tsym_perf_blocks_release_pages(struct tsym_perf_blocks *blocks)
 {
 	TSYM_FOR_EACH (input, &blocks->inputs) {
 		struct tsym_span bytes = (*input)->file.bytes;
-		size_t read = (uintptr_t)blocks->unread.data - (uintptr_t)bytes.data;
-		tsym_mapped_file_release(&(*input)->file, tsym_span_head(bytes, read));
+		size_t before = (uintptr_t)blocks->in_use.data - (uintptr_t)bytes.data;
+		tsym_mapped_file_release(&(*input)->file, tsym_span_head(bytes, before));
+		if (before + blocks->in_use.size < bytes.size && before < bytes.size)
+			tsym_mapped_file_release(
+				&(*input)->file,
+				tsym_span_skip(bytes, before + blocks->in_use.size));
 	}
 	blocks->touched = 0;
 }

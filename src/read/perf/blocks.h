@@ -18,7 +18,7 @@ struct tsym_perf_block {
 struct tsym_perf_blocks {
 	TSYM_VECTOR(struct tsym_perf_mapped_input *) inputs;
 	size_t touched;		 // bytes read from mappings since their pages were last given back
-	struct tsym_span unread; // the end of a mapping, whose pages other threads are fetching
+	struct tsym_span in_use; // the part of a mapping whose pages other threads are reading
 
 	struct tsym_perf_block *open; // where copies go
 	struct tsym_perf_block *spare;

@@ -6,6 +6,10 @@
 // The longer the delay, the more often a process has mapped something meanwhile.
 #define RECORDS_PER_SLICE 32
 #define SLICES_PER_THREAD 3
+#define SLICES_IN_QUEUE 3 // about as many records wait for the end of their round
+#define USUAL_SAMPLE_SIZE ((size_t)9 << 10)
+#define CACHE_LINE 64
+#define FIRST_BYTES 1024
 
 _Static_assert(TSYM_MOST_AHEAD_THREADS *SLICES_PER_THREAD < TSYM_MOST_AHEAD, "all must fit");
 
@@ -51,6 +55,14 @@ bool tsym_perf_is_worth_delaying(const struct tsym_perf_recording *recording,
 	return recording->reading->forecaster && event_with_stack(recording, raw);
 }
 
+// The size of the stack copy comes after it.
+__attribute__((always_inline)) static inline void prefetch_sample(const struct tsym_cursor *body)
+{
+	for (size_t at = 0; at < TSYM_MIN(body->size, FIRST_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(body->data + at);
+	__builtin_prefetch(body->data + body->size - TSYM_MIN(body->size, 2 * PERF_WORD));
+}
+
 static void forecast_slice(void *context, size_t item, size_t thread)
 {
 	struct tsym_perf_delay *delay = context;
@@ -60,6 +72,8 @@ static void forecast_slice(void *context, size_t item, size_t thread)
 	frames.count = 0;
 	for (struct held_record *held = slice->records; held < slice->records + slice->count;
 	     held++) {
+		if (held + 1 < slice->records + slice->count)
+			prefetch_sample(&held[1].raw.body);
 		struct tsym_user_state user;
 		size_t first = frames.count;
 		if (held->image.version &&
@@ -114,6 +128,11 @@ static struct tsym_error *deliver_oldest(struct tsym_perf_delay *delay)
 {
 	struct slice *slice = slice_at(delay, delay->delivered);
 	tsym_ahead_await(delay->ahead, delay->delivered++);
+	const struct tsym_cursor *oldest = &slice->records[0].raw.body;
+	delay->blocks->in_use =
+		(struct tsym_span){ (const char *)oldest->data,
+				    USUAL_SAMPLE_SIZE * RECORDS_PER_SLICE *
+					    (delay->slice_count + SLICES_IN_QUEUE) };
 	size_t first = 0;
 	for (struct held_record *held = slice->records; held < slice->records + slice->count;
 	     held++) {

@@ -44,7 +44,7 @@ void tsym_perf_lookahead_destroy(struct tsym_perf_lookahead *lookahead)
 	drop_digests(lookahead, &lookahead->digests);
 	for (size_t i = 0; i < TSYM_MOST_AHEAD; i++)
 		drop_digests(lookahead, &lookahead->ring[i].digests);
-	lookahead->queue->blocks.unread = (struct tsym_span){ 0 };
+	lookahead->queue->blocks.in_use = (struct tsym_span){ 0 };
 	tsym_perf_events_deinit(&lookahead->events);
 	free(lookahead);
 }
@@ -139,7 +139,7 @@ static struct tsym_error *enter_chunk(struct tsym_perf_lookahead *lookahead, siz
 {
 	lookahead->entered = number + 1;
 	lookahead->passed = 0;
-	lookahead->queue->blocks.unread = tsym_span_skip(lookahead->file, number * PERF_CHUNK_SIZE);
+	lookahead->queue->blocks.in_use = tsym_span_skip(lookahead->file, number * PERF_CHUNK_SIZE);
 	lookahead->next_number = TSYM_MAX(lookahead->next_number, number);
 	for (;;) {
 		drop_digests(lookahead, &lookahead->digests);
