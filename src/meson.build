@@ -78,6 +78,7 @@ engine_sources = files(
   'dwarf/code_ranges.c',
   'dwarf/decoder.c',
   'dwarf/dwarf.c',
+  'dwarf/early.c',
   'dwarf/file.c',
   'dwarf/form.c',
   'dwarf/function_name.c',

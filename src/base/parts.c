@@ -1,20 +1,15 @@
 #include "base/parts.h"
 
-#include "base/cleanup.h"
+#include "base/ahead.h"
 
-#define LEAST_PARTS 4	// for each thread
-#define MOST_THREADS 16 // more would only wait for the file
+#define LEAST_PARTS 8
+#define PARTS_PER_THREAD 3
 
 struct parts {
-	struct tsym_buffer *out;
 	tsym_part_writer *write_part;
 	void *context;
-	size_t count;
-	atomic_size_t next;
-
-	pthread_mutex_t lock; // guards `turn` and `out`
-	pthread_cond_t turn_has_passed;
-	size_t turn;
+	size_t ring_size;
+	struct tsym_buffer ring[TSYM_MOST_AHEAD];
 };
 
 // The part's bytes are drained from where they are.
@@ -33,41 +28,34 @@ static void hand_over(struct tsym_buffer *out, struct tsym_buffer *part)
 	part->size = 0;
 }
 
-// Each thread writes what it has made itself, while that is still in its cache.
-static struct tsym_error *run_thread(void *context, size_t thread)
+static void make_part(void *context, size_t index, size_t thread)
 {
 	struct parts *parts = context;
-	TSYM_SCOPED(tsym_buffer) part = { 0 };
-	for (size_t index; (index = parts->next++) < parts->count;) {
-		parts->write_part(parts->context, index, &part);
-		pthread_mutex_lock(&parts->lock);
-		while (parts->turn != index)
-			pthread_cond_wait(&parts->turn_has_passed, &parts->lock);
-		hand_over(parts->out, &part);
-		if (parts->out->failure)
-			parts->next = parts->count;
-		parts->turn++;
-		pthread_cond_broadcast(&parts->turn_has_passed);
-		pthread_mutex_unlock(&parts->lock);
-	}
-	return NULL;
+	struct tsym_buffer part =
+		parts->ring[index % parts->ring_size]; // threads share no cache line
+	parts->write_part(parts->context, index, &part);
+	parts->ring[index % parts->ring_size] = part;
 }
 
 void tsym_put_parts(struct tsym_buffer *out, struct tsym_pool *pool, size_t count,
 		    tsym_part_writer *write_part, void *context)
 {
-	size_t threads =
-		TSYM_MIN(pool ? pool->jobs : 1, TSYM_MIN(count / LEAST_PARTS, MOST_THREADS));
-	if (threads < 2) {
+	struct parts parts = { write_part, context };
+	bool is_parallel = pool && pool->jobs > 1 && count >= LEAST_PARTS;
+	struct tsym_ahead *ahead = is_parallel ? tsym_ahead_create(pool, make_part, &parts) : NULL;
+	if (!ahead) {
 		for (size_t index = 0; index < count && !out->failure; index++)
 			write_part(context, index, out);
 		return;
 	}
-	struct parts parts = { out,
-			       write_part,
-			       context,
-			       count,
-			       .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .turn_has_passed = PTHREAD_COND_INITIALIZER };
-	tsym_error_destroy(tsym_pool_for(pool, threads, run_thread, &parts)); // there is none
+	parts.ring_size = tsym_ahead_threads(ahead) * PARTS_PER_THREAD;
+	for (size_t index = 0, added = 0; index < count && !out->failure; index++) {
+		for (; added < TSYM_MIN(index + parts.ring_size, count); added++)
+			tsym_ahead_add(ahead);
+		tsym_ahead_await(ahead, index);
+		hand_over(out, &parts.ring[index % parts.ring_size]);
+	}
+	tsym_ahead_destroy(ahead);
+	for (size_t i = 0; i < parts.ring_size; i++)
+		tsym_buffer_deinit(&parts.ring[i]);
 }

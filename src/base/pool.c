@@ -5,6 +5,24 @@
 #include "base/cleanup.h"
 #include "base/macros.h"
 
+struct tsym_pool_loop {
+	tsym_pool_work *work;
+	void *context;
+	size_t count;
+	atomic_size_t next;
+
+	// Guarded by the pool's lock.
+	struct tsym_pool_loop *earlier;
+	struct tsym_task *helpers;
+	size_t started, most_helpers;
+
+	pthread_mutex_t lock; // guards the two below
+	struct tsym_error *error;
+	size_t error_index;
+};
+
+static void give_back_thread(struct tsym_pool *pool);
+
 // The calling thread's; none if the system has too many to tell.
 static unsigned usable_cpus(cpu_set_t *cpus)
 {
@@ -20,6 +38,8 @@ void tsym_pool_init(struct tsym_pool *pool, unsigned jobs)
 	jobs = jobs ? jobs : 1;
 	pool->jobs = TSYM_MIN(jobs, TSYM_MOST_JOBS);
 	atomic_init(&pool->free_threads, (int)pool->jobs - 1);
+	pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	pool->loops = NULL;
 }
 
 static bool claim_thread(struct tsym_pool *pool)
@@ -39,63 +59,63 @@ static void *task_main(void *argument)
 	if (CPU_COUNT(&task->cpus) > 1)
 		sched_setaffinity(0, sizeof(task->cpus), &task->cpus);
 	task->run(task->context);
-	atomic_fetch_add(&task->pool->free_threads, 1);
+	give_back_thread(task->pool);
 	return NULL;
 }
 
-// Linux often queues a new thread behind its busy creator, and moves it only after a short task
-// would have ended. So a thread starts on another CPU, and then takes back the choice of all.
-static bool start_on_another_cpu(struct tsym_task *task)
+// Linux often queues a new thread behind a busy one, and moves it only after a short task would
+// have ended. So a thread starts on another CPU than its creator's, or on that if the creator is
+// leaving it, and then takes back the choice of all.
+static bool start_on_idle_cpu(struct tsym_task *task, bool is_leaving)
 {
 	pthread_attr_t attributes;
 	int own = sched_getcpu();
 	if (usable_cpus(&task->cpus) < 2 || own < 0 || pthread_attr_init(&attributes) != 0)
 		return false;
-	cpu_set_t others = task->cpus;
-	CPU_CLR((size_t)own, &others);
-	bool started = pthread_attr_setaffinity_np(&attributes, sizeof(others), &others) == 0 &&
+	cpu_set_t first = task->cpus;
+	CPU_CLR((size_t)own, &first);
+	if (is_leaving)
+		CPU_XOR(&first, &first, &task->cpus);
+	bool started = pthread_attr_setaffinity_np(&attributes, sizeof(first), &first) == 0 &&
 		       pthread_create(&task->thread, &attributes, task_main, task) == 0;
 	pthread_attr_destroy(&attributes);
 	return started;
 }
 
-bool tsym_task_start(struct tsym_task *task, struct tsym_pool *pool, void (*run)(void *context),
-		     void *context)
+static bool start(struct tsym_task *task, struct tsym_pool *pool, bool is_leaving)
 {
-	*task = (struct tsym_task){ .run = run, .context = context };
 	if (!pool || !claim_thread(pool))
 		return false;
-
 	task->pool = pool;
-	if (start_on_another_cpu(task) || pthread_create(&task->thread, NULL, task_main, task) == 0)
+	if (start_on_idle_cpu(task, is_leaving) ||
+	    pthread_create(&task->thread, NULL, task_main, task) == 0)
 		return true;
 	task->pool = NULL;
 	atomic_fetch_add(&pool->free_threads, 1);
 	return false;
 }
 
+bool tsym_task_start(struct tsym_task *task, struct tsym_pool *pool, void (*run)(void *context),
+		     void *context)
+{
+	*task = (struct tsym_task){ .run = run, .context = context };
+	return start(task, pool, false);
+}
+
 void tsym_task_join(struct tsym_task *task)
 {
 	if (!task->pool)
 		return;
-	// A thread that only waits lends its place to the work that is still going on.
-	atomic_fetch_add(&task->pool->free_threads, 1);
-	pthread_join(task->thread, NULL);
-	atomic_fetch_sub(&task->pool->free_threads, 1);
+	if (pthread_tryjoin_np(task->thread, NULL) != 0) {
+		// A thread that only waits lends its place to the work that is still going on.
+		give_back_thread(task->pool);
+		pthread_join(task->thread, NULL);
+		atomic_fetch_sub(&task->pool->free_threads, 1);
+	}
 	task->pool = NULL;
 }
 
-struct loop {
-	tsym_pool_work *work;
-	void *context;
-	size_t count;
-	atomic_size_t next;
-	pthread_mutex_t lock; // guards the two below
-	struct tsym_error *error;
-	size_t error_index;
-};
-
-static void keep_first_error(struct loop *loop, size_t index, struct tsym_error *err)
+static void keep_first_error(struct tsym_pool_loop *loop, size_t index, struct tsym_error *err)
 {
 	atomic_store(&loop->next, loop->count);
 	pthread_mutex_lock(&loop->lock);
@@ -109,7 +129,7 @@ static void keep_first_error(struct loop *loop, size_t index, struct tsym_error 
 	pthread_mutex_unlock(&loop->lock);
 }
 
-static bool run_next(struct loop *loop)
+static bool run_next(struct tsym_pool_loop *loop)
 {
 	size_t index = atomic_fetch_add(&loop->next, 1);
 	if (index >= loop->count)
@@ -126,25 +146,69 @@ static void run_all(void *loop)
 		continue;
 }
 
+// The pool's lock is held. `reserved` items are left for threads that are about to take them.
+static bool add_helper(struct tsym_pool *pool, struct tsym_pool_loop *loop, size_t reserved,
+		       bool is_leaving)
+{
+	if (loop->started == loop->most_helpers ||
+	    atomic_load(&loop->next) + reserved >= loop->count)
+		return false;
+	loop->helpers[loop->started] = (struct tsym_task){ .run = run_all, .context = loop };
+	bool has_started = start(&loop->helpers[loop->started], pool, is_leaving);
+	loop->started += has_started;
+	return has_started;
+}
+
+// A loop whose thread is deep in a long item could not take the place itself.
+static void give_back_thread(struct tsym_pool *pool)
+{
+	atomic_fetch_add(&pool->free_threads, 1);
+	pthread_mutex_lock(&pool->lock);
+	for (struct tsym_pool_loop *loop = pool->loops; loop && !add_helper(pool, loop, 0, true);)
+		loop = loop->earlier;
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void begin_loop(struct tsym_pool *pool, struct tsym_pool_loop *loop)
+{
+	pthread_mutex_lock(&pool->lock);
+	loop->earlier = pool->loops;
+	pool->loops = loop;
+	while (add_helper(pool, loop, 1, false))
+		continue;
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void end_loop(struct tsym_pool *pool, struct tsym_pool_loop *loop)
+{
+	pthread_mutex_lock(&pool->lock);
+	struct tsym_pool_loop **link = &pool->loops;
+	while (*link != loop)
+		link = &(*link)->earlier;
+	*link = loop->earlier;
+	pthread_mutex_unlock(&pool->lock);
+	for (size_t i = 0; i < loop->started; i++)
+		tsym_task_join(&loop->helpers[i]);
+}
+
 struct tsym_error *tsym_pool_for(struct tsym_pool *pool, size_t count, tsym_pool_work *work,
 				 void *context)
 {
-	struct loop loop = { work, context, count, .lock = PTHREAD_MUTEX_INITIALIZER };
 	// Loops nest, so these would make stacks too deep for a profiler. Without them it runs
 	// alone.
 	size_t most = pool && count > 1 ? TSYM_MIN(count, pool->jobs) - 1 : 0;
 	TSYM_AUTO_FREE struct tsym_task *helpers = most ? malloc(most * sizeof(*helpers)) : NULL;
-	size_t started = 0;
-
-	// Threads that other loops give back are picked up between items.
-	do {
-		while (helpers && started < most && atomic_load(&loop.next) + started + 1 < count &&
-		       tsym_task_start(&helpers[started], pool, run_all, &loop))
-			started++;
-	} while (run_next(&loop));
-
-	for (size_t i = 0; i < started; i++)
-		tsym_task_join(&helpers[i]);
+	struct tsym_pool_loop loop = { work,
+				       context,
+				       count,
+				       .helpers = helpers,
+				       .most_helpers = most,
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (helpers)
+		begin_loop(pool, &loop);
+	run_all(&loop);
+	if (helpers)
+		end_loop(pool, &loop);
 	return loop.error;
 }
 

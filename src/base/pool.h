@@ -15,6 +15,8 @@
 struct tsym_pool {
 	unsigned jobs;
 	atomic_int free_threads;
+	pthread_mutex_t lock;
+	struct tsym_pool_loop *loops; // that are running, the latest first
 };
 
 // `jobs` counts the caller's thread. 0 means one for each CPU that the process may use.

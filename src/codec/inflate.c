@@ -1,23 +1,46 @@
 #include "codec/inflate.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zstd.h>
 
+#include "base/cleanup.h"
+#include "base/macros.h"
+
+#define ZLIB_STEP ((size_t)1 << 19)
 #define XZ_STEP ((size_t)1 << 16)
 #define XZ_MOST_MEMORY ((uint64_t)1 << 27)
 
-struct tsym_error *tsym_inflate_zlib(struct tsym_span packed, void *out, size_t size)
+struct tsym_error *tsym_inflate_zlib(struct tsym_span packed, void *out, size_t size,
+				     const struct tsym_inflation_watcher *watcher)
 {
-	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	TSYM_AUTO_FREE struct inflate_state *state = malloc(sizeof(*state));
 	TSYM_TRY_ALLOC(state);
-	enum libdeflate_result result =
-		libdeflate_zlib_decompress(state, packed.data, packed.size, out, size, NULL);
-	libdeflate_free_decompressor(state);
-	return result == LIBDEFLATE_SUCCESS ? NULL : tsym_error_input("the zlib data is damaged");
+	isal_inflate_init(state);
+	state->crc_flag = ISAL_ZLIB;
+	size_t taken = 0, given = 0;
+	for (bool has_moved = true; has_moved;) {
+		uint32_t in = (uint32_t)TSYM_MIN(packed.size - taken, ZLIB_STEP);
+		uint32_t room = (uint32_t)TSYM_MIN(size - given, ZLIB_STEP);
+		state->next_in = (uint8_t *)packed.data + taken;
+		state->avail_in = in;
+		state->next_out = (uint8_t *)out + given;
+		state->avail_out = room;
+		if (isal_inflate(state) != ISAL_DECOMP_OK)
+			break;
+		taken += in - state->avail_in;
+		given += room - state->avail_out;
+		if (watcher && given)
+			watcher->has_grown(watcher->context, (struct tsym_span){ out, given });
+		if (state->block_state == ISAL_BLOCK_FINISH && given == size)
+			return NULL;
+		has_moved = state->avail_in < in || state->avail_out < room;
+	}
+	return tsym_error_input("the zlib data is damaged");
 }
 
-struct tsym_error *tsym_inflate_zstd(struct tsym_span packed, void *out, size_t size)
+struct tsym_error *tsym_inflate_zstd(struct tsym_span packed, void *out, size_t size,
+				     const struct tsym_inflation_watcher *watcher)
 {
 	size_t result = ZSTD_decompress(out, size, packed.data, packed.size);
 	return result == size ? NULL : tsym_error_input("the zstd data is damaged");

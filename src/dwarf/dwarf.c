@@ -1,5 +1,6 @@
 #include "dwarf/dwarf.h"
 
+#include "dwarf/early.h"
 #include "dwarf/index.h"
 
 // Starting a thread takes about as long as decoding this much.
@@ -22,12 +23,21 @@ static struct tsym_live_code live_code(const struct tsym_dwarf *dwarf)
 	return (struct tsym_live_code){ tsym_range_store_map(&dwarf->code) };
 }
 
-static struct tsym_error *load(struct tsym_dwarf *dwarf, unsigned detail,
-			       struct tsym_error_tally *errors)
+struct tsym_decoder_config tsym_dwarf_decoder_config(struct tsym_dwarf *dwarf, unsigned detail)
+{
+	return (struct tsym_decoder_config){ &dwarf->main.file,	  dwarf->config.objfile->path,
+					     live_code(dwarf),	  detail,
+					     &dwarf->split_files, dwarf->config.strings,
+					     &dwarf->strings_lock };
+}
+
+struct tsym_error *tsym_dwarf_load(struct tsym_dwarf *dwarf, unsigned detail, unsigned skipped,
+				   struct tsym_error_tally *errors)
 {
 	unsigned without_lines = TSYM_ALL_DEBUG_SECTIONS & ~(1u << TSYM_DEBUG_LINE);
 	unsigned wanted = detail & TSYM_DETAIL_LINES ? TSYM_ALL_DEBUG_SECTIONS : without_lines;
-	TSYM_TRY(tsym_dwarf_source_load(&dwarf->main, wanted, dwarf->config.pool, errors));
+	TSYM_TRY(tsym_dwarf_source_load(&dwarf->main, wanted & ~skipped, dwarf->config.pool,
+					errors));
 	if (dwarf->alt.objfile)
 		TSYM_TRY(tsym_dwarf_source_load(&dwarf->alt, without_lines, dwarf->config.pool,
 						errors));
@@ -48,7 +58,8 @@ struct tsym_error *tsym_dwarf_open(const struct tsym_dwarf_config *config, unsig
 	dwarf->main.file.alt = config->alt ? &dwarf->alt.file : NULL;
 	tsym_split_files_init(&dwarf->split_files, config->find_split_file, config->context);
 	TSYM_TRY(find_code(dwarf));
-	TSYM_TRY(load(dwarf, detail, errors));
+	TSYM_TRY(tsym_dwarf_decode_early(dwarf, detail));
+	TSYM_TRY(tsym_dwarf_load(dwarf, detail, 0, errors));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->main, errors));
 	TSYM_TRY(tsym_dwarf_source_list_units(&dwarf->alt, errors));
 	TSYM_TRY(tsym_dwarf_index_build(
@@ -69,6 +80,9 @@ void tsym_dwarf_destroy(struct tsym_dwarf *dwarf)
 	tsym_range_store_deinit(&dwarf->code);
 	tsym_range_store_deinit(&dwarf->index);
 	tsym_range_list_deinit(&dwarf->shared_ranges);
+	TSYM_FOR_EACH (unit, &dwarf->early_units)
+		free((void *)unit->table.bytes.data);
+	TSYM_VECTOR_DEINIT(&dwarf->early_units);
 	free(dwarf);
 }
 
@@ -109,12 +123,10 @@ static size_t worker_count(const struct batch *batch)
 struct tsym_error *tsym_dwarf_decode(struct tsym_dwarf *dwarf, struct tsym_decoded_unit *units,
 				     size_t count, unsigned detail, struct tsym_error_tally *errors)
 {
-	TSYM_TRY(load(dwarf, detail, errors));
+	TSYM_TRY(tsym_dwarf_load(dwarf, detail, 0, errors));
 	struct batch batch = {
 		.dwarf = dwarf,
-		.config = { &dwarf->main.file, dwarf->config.objfile->path, live_code(dwarf),
-			    detail, &dwarf->split_files, dwarf->config.strings,
-			    &dwarf->strings_lock },
+		.config = tsym_dwarf_decoder_config(dwarf, detail),
 		.units = units,
 		.count = count,
 	};
@@ -152,7 +164,7 @@ static struct tsym_error *find_split_file(struct tsym_dwarf *dwarf,
 struct tsym_error *tsym_dwarf_find_split_files(struct tsym_dwarf *dwarf,
 					       struct tsym_error_tally *errors)
 {
-	TSYM_TRY(load(dwarf, 0, errors));
+	TSYM_TRY(tsym_dwarf_load(dwarf, 0, 0, errors));
 	TSYM_FOR_EACH (header, &dwarf->main.file.units)
 		TSYM_TRY(tsym_error_tally_note(errors, find_split_file(dwarf, header)));
 	return NULL;

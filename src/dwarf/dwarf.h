@@ -14,6 +14,9 @@ struct tsym_dwarf_config {
 	struct tsym_pool *pool;
 	struct tsym_intern *strings; // receives the strings of the tables
 	bool lists_shared_ranges;
+	// That are about to be asked for; may be none. Only tsym_dwarf_open() reads them.
+	const uint64_t *addresses;
+	size_t address_count;
 };
 
 struct tsym_dwarf {
@@ -24,6 +27,8 @@ struct tsym_dwarf {
 	struct tsym_range_store code;	      // the sections that hold code
 	struct tsym_range_store index;	      // addresses to indexes in the units of `main`
 	struct tsym_range_list shared_ranges; // if asked for; see tsym_dwarf_index_build()
+	// Some units of the config's addresses, which had no errors. Their tables may be taken.
+	TSYM_VECTOR(struct tsym_decoded_unit) early_units;
 };
 
 // Builds the index. The sections that `detail` needs are inflated along with the rest.
@@ -51,3 +56,10 @@ TSYM_CHECK struct tsym_error *tsym_dwarf_find_split_files(struct tsym_dwarf *dwa
 
 // How many bytes decoding the unit reads: for a split unit, a guess.
 uint64_t tsym_dwarf_unit_size(const struct tsym_dwarf *dwarf, uint32_t index);
+
+// For the files of this folder:
+struct tsym_decoder_config tsym_dwarf_decoder_config(struct tsym_dwarf *dwarf, unsigned detail);
+// Inflates those sections that `detail` needs, are not loaded, and are not among the `skipped`
+// bits.
+TSYM_CHECK struct tsym_error *tsym_dwarf_load(struct tsym_dwarf *dwarf, unsigned detail,
+					      unsigned skipped, struct tsym_error_tally *errors);

@@ -19,7 +19,7 @@ static struct tsym_error *load_section(void *context, size_t which)
 		return NULL;
 	return tsym_error_tally_note(&loading->tallies[which],
 				     tsym_section_unpack(source->objfile, loading->sections[which],
-							 &source->contents[which]));
+							 NULL, &source->contents[which]));
 }
 
 struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsigned wanted,
@@ -52,6 +52,14 @@ struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source, unsi
 	if (err)
 		tsym_dwarf_source_unload(source);
 	return err;
+}
+
+void tsym_dwarf_source_take_info(struct tsym_dwarf_source *source, struct tsym_contents *info)
+{
+	TSYM_SWAP(source->contents[TSYM_DEBUG_INFO], *info);
+	source->file.sections[TSYM_DEBUG_INFO] = source->contents[TSYM_DEBUG_INFO].bytes;
+	source->inflated_bytes += source->file.sections[TSYM_DEBUG_INFO].size;
+	source->loaded |= 1u << TSYM_DEBUG_INFO;
 }
 
 struct tsym_error *tsym_dwarf_source_list_units(struct tsym_dwarf_source *source,

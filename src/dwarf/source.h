@@ -29,6 +29,8 @@ static inline void tsym_dwarf_source_init(struct tsym_dwarf_source *source,
 TSYM_CHECK struct tsym_error *tsym_dwarf_source_load(struct tsym_dwarf_source *source,
 						     unsigned wanted, struct tsym_pool *pool,
 						     struct tsym_error_tally *errors);
+// Takes over a .debug_info that was inflated elsewhere.
+void tsym_dwarf_source_take_info(struct tsym_dwarf_source *source, struct tsym_contents *info);
 TSYM_CHECK struct tsym_error *tsym_dwarf_source_list_units(struct tsym_dwarf_source *source,
 							   struct tsym_error_tally *errors);
 // Lets go of the mapped pages behind a part of a large .debug_info. It stays readable.

@@ -16,6 +16,7 @@ struct tsym_objfile_format {
 	void (*deinit)(struct tsym_objfile *file);
 
 	struct tsym_error *(*unpack)(const struct tsym_objfile *file, size_t section,
+				     const struct tsym_inflation_watcher *watcher,
 				     struct tsym_contents *ret);
 	struct tsym_error *(*data)(const struct tsym_objfile *file, size_t section,
 				   struct tsym_span *ret);

@@ -237,10 +237,12 @@ struct tsym_function_range tsym_objfile_extent(const struct tsym_objfile *file)
 
 struct tsym_error *tsym_section_unpack(const struct tsym_objfile *file,
 				       const struct tsym_section *section,
+				       const struct tsym_inflation_watcher *watcher,
 				       struct tsym_contents *ret)
 {
 	*ret = (struct tsym_contents){ 0 };
-	return section ? file->format->unpack(file, (size_t)(section - file->sections.items), ret)
+	return section ? file->format->unpack(file, (size_t)(section - file->sections.items),
+					      watcher, ret)
 		       : NULL;
 }
 

@@ -156,9 +156,13 @@ struct tsym_contents {
 	bool is_copy; // inflated or relocated, in place of the file's own bytes
 };
 
-// The contents of a section, which may be NULL. A copy is the caller's.
+struct tsym_inflation_watcher;
+
+// The contents of a section, which may be NULL. A copy is the caller's. `watcher` may be NULL. What
+// it was shown may be read until it is shown nothing, which happens only on a failure.
 TSYM_CHECK struct tsym_error *tsym_section_unpack(const struct tsym_objfile *file,
 						  const struct tsym_section *section,
+						  const struct tsym_inflation_watcher *watcher,
 						  struct tsym_contents *ret);
 // The same, but a copy is made once and lives as long as the file.
 TSYM_CHECK struct tsym_error *tsym_section_data(const struct tsym_objfile *file,

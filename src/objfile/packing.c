@@ -38,6 +38,7 @@ static char *map_huge_pages(size_t size)
 }
 
 struct tsym_error *tsym_packing_copy(const struct tsym_objfile *file, struct tsym_packing packing,
+				     const struct tsym_inflation_watcher *watcher,
 				     struct tsym_contents *ret)
 {
 	if (packing.size > ANY_RATIO_SIZE &&
@@ -48,10 +49,14 @@ struct tsym_error *tsym_packing_copy(const struct tsym_objfile *file, struct tsy
 	TSYM_TRY_ALLOC(copy);
 	TSYM_SCOPED(tsym_contents) contents = { { copy, packing.size }, .is_copy = true };
 
+	struct tsym_error *err = NULL;
 	if (packing.inflate)
-		TSYM_TRY(packing.inflate(packing.bytes, copy, packing.size));
+		err = packing.inflate(packing.bytes, copy, packing.size, watcher);
 	else
 		memcpy(copy, packing.bytes.data, packing.size);
+	if (err && watcher)
+		watcher->has_grown(watcher->context, (struct tsym_span){ 0 });
+	TSYM_TRY(err);
 	tsym_mapped_file_release(&file->file, packing.bytes);
 	*ret = contents;
 	contents.is_copy = false;

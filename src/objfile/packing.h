@@ -5,7 +5,8 @@
 
 struct tsym_packing {
 	// Fills exactly `size` bytes. NULL if the bytes are stored as they are.
-	struct tsym_error *(*inflate)(struct tsym_span packed, void *out, size_t size);
+	struct tsym_error *(*inflate)(struct tsym_span packed, void *out, size_t size,
+				      const struct tsym_inflation_watcher *watcher);
 	uint64_t size; // once unpacked
 	struct tsym_span bytes;
 };
@@ -15,4 +16,5 @@ struct tsym_packing tsym_packing_of_zdebug(struct tsym_span bytes);
 // A copy that may be written to. The size must not be 0.
 TSYM_CHECK struct tsym_error *tsym_packing_copy(const struct tsym_objfile *file,
 						struct tsym_packing packing,
+						const struct tsym_inflation_watcher *watcher,
 						struct tsym_contents *ret);

@@ -125,10 +125,11 @@ static bool recognises(struct tsym_span head)
 }
 
 static struct tsym_error *unpack(const struct tsym_objfile *file, size_t section,
+				 const struct tsym_inflation_watcher *watcher,
 				 struct tsym_contents *ret)
 {
 	const struct tsym_elf *elf = (const struct tsym_elf *)file;
-	return tsym_elf_section_unpack(elf, &elf->sections.items[section], ret);
+	return tsym_elf_section_unpack(elf, &elf->sections.items[section], watcher, ret);
 }
 
 static struct tsym_error *data(const struct tsym_objfile *file, size_t section,

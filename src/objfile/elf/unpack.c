@@ -42,6 +42,7 @@ bool tsym_elf_section_is_packed(const struct tsym_elf_section *section)
 }
 
 static struct tsym_error *unpack(const struct tsym_elf *elf, const struct tsym_elf_section *section,
+				 const struct tsym_inflation_watcher *watcher,
 				 struct tsym_contents *ret)
 {
 	struct tsym_packing packing = { 0 };
@@ -51,7 +52,8 @@ static struct tsym_error *unpack(const struct tsym_elf *elf, const struct tsym_e
 		return NULL;
 	}
 	TSYM_SCOPED(tsym_contents) copy = { 0 };
-	TSYM_TRY(tsym_packing_copy(&elf->base, packing, &copy));
+	TSYM_TRY(tsym_packing_copy(&elf->base, packing, needs_relocating(section) ? NULL : watcher,
+				   &copy));
 	if (needs_relocating(section))
 		TSYM_TRY(tsym_elf_relocate(elf, section, (uint8_t *)copy.bytes.data, packing.size));
 	*ret = copy;
@@ -61,6 +63,7 @@ static struct tsym_error *unpack(const struct tsym_elf *elf, const struct tsym_e
 
 struct tsym_error *tsym_elf_section_unpack(const struct tsym_elf *elf,
 					   const struct tsym_elf_section *section,
+					   const struct tsym_inflation_watcher *watcher,
 					   struct tsym_contents *ret)
 {
 	if (section->type == SHT_NOBITS || section->size == 0) {
@@ -71,7 +74,7 @@ struct tsym_error *tsym_elf_section_unpack(const struct tsym_elf *elf,
 		return tsym_error_input("%s: %s: ends past the file", elf->base.path,
 					section->name);
 
-	struct tsym_error *err = unpack(elf, section, ret);
+	struct tsym_error *err = unpack(elf, section, watcher, ret);
 	return err ? tsym_error_wrap(err, "%s: %s", elf->base.path, section->name) : NULL;
 }
 
@@ -85,7 +88,7 @@ struct tsym_error *tsym_elf_section_data(const struct tsym_elf *elf,
 	struct tsym_error *err = NULL;
 	pthread_mutex_lock(&section->lock);
 	if (!section->contents.bytes.size)
-		err = tsym_elf_section_unpack(elf, section, &section->contents);
+		err = tsym_elf_section_unpack(elf, section, NULL, &section->contents);
 	if (!err)
 		*ret = section->contents.bytes;
 	pthread_mutex_unlock(&section->lock);

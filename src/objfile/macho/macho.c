@@ -230,6 +230,7 @@ static struct tsym_error *data(const struct tsym_objfile *file, size_t index, st
 }
 
 static struct tsym_error *unpack(const struct tsym_objfile *file, size_t index,
+				 const struct tsym_inflation_watcher *watcher,
 				 struct tsym_contents *ret)
 {
 	const struct tsym_section *section = &file->sections.items[index];
@@ -240,7 +241,8 @@ static struct tsym_error *unpack(const struct tsym_objfile *file, size_t index,
 		*ret = (struct tsym_contents){ bytes };
 		return NULL;
 	}
-	struct tsym_error *err = packing.size ? tsym_packing_copy(file, packing, ret) : NULL;
+	struct tsym_error *err =
+		packing.size ? tsym_packing_copy(file, packing, watcher, ret) : NULL;
 	return err ? tsym_error_wrap(err, "%s: %s", file->path, section->name) : NULL;
 }
 

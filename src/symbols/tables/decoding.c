@@ -63,6 +63,7 @@ static struct tsym_error *note_cut_short(const struct tsym_objfile *file,
 }
 
 static struct tsym_error *load_functions(struct tsym_tables *tables,
+					 const struct tsym_name_request *request,
 					 struct tsym_error_tally *errors)
 {
 	const struct tsym_tables_config *config = &tables->config;
@@ -70,6 +71,39 @@ static struct tsym_error *load_functions(struct tsym_tables *tables,
 	TSYM_TRY(note_cut_short(config->debug, errors));
 	return tsym_symbol_table_build(&tables->functions, TSYM_CODE_SYMBOLS, config->binary,
 				       config->debug, errors);
+}
+
+static void keep_unit(struct tsym_tables *tables, struct tsym_decoded_unit *unit)
+{
+	struct tsym_unit_state *state = &tables->unit_states.items[unit->index];
+	if (state->owns_bytes)
+		free((void *)tables->units.items[unit->index].bytes.data);
+	tables->units.items[unit->index] = unit->table;
+	unit->table.bytes.data = NULL;
+	state->owns_bytes = true;
+	state->had_errors = unit->errors.count != 0;
+	tables->has_unsaved_tables |= !state->had_errors;
+}
+
+// Takes the results in the order of the units, so that the first warning is always the same one.
+static void take_results(struct tsym_tables *tables, struct tsym_decoded_unit *units, size_t count,
+			 enum tsym_on_errors on_errors)
+{
+	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct tsym_decoded_unit *unit = &units[i];
+		bool was_reported = tables->unit_states.items[unit->index].had_errors;
+		tables->work += unit->bytes_read * TSYM_DECODING_WORK;
+		if (unit->table.bytes.size &&
+		    (!unit->errors.count || on_errors == TSYM_WARN_AND_KEEP))
+			keep_unit(tables, unit);
+		if (!was_reported && on_errors == TSYM_WARN_AND_KEEP)
+			tsym_error_destroy(
+				tsym_error_tally_note(&errors, TSYM_MOVE(unit->errors.first)));
+		tsym_error_tally_deinit(&unit->errors);
+		free((void *)unit->table.bytes.data);
+	}
+	report(tables, &errors);
 }
 
 static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
@@ -82,7 +116,9 @@ static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
 	return err;
 }
 
-static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_error_tally *errors)
+static struct tsym_error *load_dwarf(struct tsym_tables *tables,
+				     const struct tsym_name_request *request,
+				     struct tsym_error_tally *errors)
 {
 	if (tables->dwarf_file->alt_link && !tables->alt)
 		TSYM_TRY(tsym_error_tally_note(errors, missing_alt_error(tables->dwarf_file)));
@@ -94,7 +130,9 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_err
 					    tables,
 					    tables->config.pool,
 					    &tables->strings,
-					    tables->linker == TSYM_LINKER_KEEPS_RANGES };
+					    tables->linker == TSYM_LINKER_KEEPS_RANGES,
+					    request ? request->addresses : NULL,
+					    request ? request->count : 0 };
 	TSYM_AUTO(tsym_dwarf) dwarf = NULL;
 	TSYM_TRY(tsym_dwarf_open(&config, tables->detail, errors, &dwarf));
 	TSYM_TRY_ALLOC(TSYM_VECTOR_RESIZE(&tables->units, dwarf->main.file.units.count) &&
@@ -103,20 +141,25 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables, struct tsym_err
 		if (*unit != TSYM_NO_ID)
 			tables->unit_states.items[*unit].has_code = true;
 	}
+	take_results(tables, dwarf->early_units.items, dwarf->early_units.count, TSYM_DROP_QUIETLY);
+	TSYM_VECTOR_DEINIT(&dwarf->early_units);
 	tables->dwarf = TSYM_MOVE(dwarf);
 	return NULL;
 }
 
 struct loading {
 	struct tsym_tables *tables;
-	struct tsym_error *(*steps[2])(struct tsym_tables *tables, struct tsym_error_tally *errors);
+	const struct tsym_name_request *request;
+	struct tsym_error *(*steps[2])(struct tsym_tables *tables,
+				       const struct tsym_name_request *request,
+				       struct tsym_error_tally *errors);
 	struct tsym_error_tally tallies[2];
 };
 
 static struct tsym_error *run_step(void *context, size_t index)
 {
 	struct loading *loading = context;
-	return loading->steps[index](loading->tables, &loading->tallies[index]);
+	return loading->steps[index](loading->tables, loading->request, &loading->tallies[index]);
 }
 
 static uint64_t inflated_bytes(const struct tsym_dwarf *dwarf)
@@ -129,9 +172,10 @@ static uint64_t loaded_bytes(const struct tsym_tables *tables)
 	return inflated_bytes(tables->dwarf) + tables->functions.bytes_read * TSYM_DECODING_WORK;
 }
 
-struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf)
+struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf,
+				    const struct tsym_name_request *request)
 {
-	struct loading loading = { tables };
+	struct loading loading = { tables, request };
 	size_t count = 0;
 	if (with_dwarf && !tables->dwarf)
 		loading.steps[count++] = load_dwarf;
@@ -152,38 +196,6 @@ struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf)
 	bool entry_has_these = tables->earlier_work && tables->entry.summary.has_unit_index;
 	tables->has_unsaved_tables |= !entry_has_these;
 	return err;
-}
-
-static void keep_unit(struct tsym_tables *tables, struct tsym_decoded_unit *unit)
-{
-	struct tsym_unit_state *state = &tables->unit_states.items[unit->index];
-	if (state->owns_bytes)
-		free((void *)tables->units.items[unit->index].bytes.data);
-	tables->units.items[unit->index] = unit->table;
-	unit->table.bytes.data = NULL;
-	state->owns_bytes = true;
-	state->had_errors = unit->errors.count != 0;
-	tables->has_unsaved_tables |= !state->had_errors;
-}
-
-// Takes the results in the order of the units, so that the first warning is always the same one.
-static void take_results(struct tsym_tables *tables, struct tsym_decoded_unit *units, size_t count,
-			 enum tsym_on_errors on_errors)
-{
-	TSYM_SCOPED(tsym_error_tally) errors = { 0 };
-	for (struct tsym_decoded_unit *unit = units; unit < units + count; unit++) {
-		bool was_reported = tables->unit_states.items[unit->index].had_errors;
-		tables->work += unit->bytes_read * TSYM_DECODING_WORK;
-		if (unit->table.bytes.size &&
-		    (!unit->errors.count || on_errors == TSYM_WARN_AND_KEEP))
-			keep_unit(tables, unit);
-		if (!was_reported && on_errors == TSYM_WARN_AND_KEEP)
-			tsym_error_destroy(
-				tsym_error_tally_note(&errors, TSYM_MOVE(unit->errors.first)));
-		tsym_error_tally_deinit(&unit->errors);
-		free((void *)unit->table.bytes.data);
-	}
-	report(tables, &errors);
 }
 
 struct tsym_error *tsym_tables_decode(struct tsym_tables *tables, const struct tsym_unit_list *list,

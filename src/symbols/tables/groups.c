@@ -154,7 +154,7 @@ static struct tsym_error *list_claims(struct tsym_tables *tables, uint64_t start
 				      struct tsym_group *claims)
 {
 	tsym_tables_leave_entry(tables);
-	TSYM_TRY(tsym_tables_load(tables, true));
+	TSYM_TRY(tsym_tables_load(tables, true, NULL));
 	const struct tsym_range *ranges = tables->dwarf->shared_ranges.items;
 	size_t count = tables->dwarf->shared_ranges.count;
 	size_t first = TSYM_PARTITION_POINT(at, count, ranges[at].start < start);

@@ -62,7 +62,9 @@ TSYM_CHECK struct tsym_error *tsym_tables_list_callees(struct tsym_tables *table
 
 TSYM_CHECK struct tsym_error *tsym_tables_find_alt(struct tsym_tables *tables);
 // Builds the function symbols and, `with_dwarf`, the index of units, unless they are built.
-TSYM_CHECK struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf);
+// `request`, which may be NULL, says which units to decode if threads would otherwise wait.
+TSYM_CHECK struct tsym_error *tsym_tables_load(struct tsym_tables *tables, bool with_dwarf,
+					       const struct tsym_name_request *request);
 
 enum tsym_on_errors { TSYM_WARN_AND_KEEP, TSYM_DROP_QUIETLY };
 TSYM_CHECK struct tsym_error *tsym_tables_decode(struct tsym_tables *tables,

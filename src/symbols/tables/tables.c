@@ -105,26 +105,29 @@ static struct tsym_error *name_from_entry(struct tsym_tables *tables,
 
 // A profile asks each module once, and touches little of most. Their sections need not stay in
 // memory. Whoever asks again is likely to go on, and keeps them.
-static void unload_if_little_used(struct tsym_tables *tables, const struct tsym_unit_list *decoded)
+static void unload_if_little_used(struct tsym_tables *tables)
 {
 	if (tables->has_decoded || !tables->dwarf)
 		return;
 	tables->has_decoded = true;
-	if (decoded->count <= 1 || decoded->count < tables->units.count / 2)
+	size_t decoded = 0;
+	TSYM_FOR_EACH (state, &tables->unit_states)
+		decoded += state->owns_bytes;
+	if (decoded <= 1 || decoded < tables->units.count / 2)
 		tsym_dwarf_unload(tables->dwarf);
 	else
 		tsym_dwarf_release_mapped(tables->dwarf);
 }
 
 static struct tsym_error *decode_for(struct tsym_tables *tables,
-				     const struct tsym_name_request *request,
-				     struct tsym_unit_list *missing)
+				     const struct tsym_name_request *request)
 {
 	tables->detail |= detail_for(request);
-	TSYM_TRY(tsym_tables_load(tables, needs_dwarf(tables, request)));
+	TSYM_TRY(tsym_tables_load(tables, needs_dwarf(tables, request), request));
 	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
-	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), missing));
-	return tsym_tables_decode(tables, missing, TSYM_WARN_AND_KEEP);
+	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
+	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), &missing));
+	return tsym_tables_decode(tables, &missing, TSYM_WARN_AND_KEEP);
 }
 
 static struct tsym_error *name_from_files(struct tsym_tables *tables,
@@ -132,14 +135,13 @@ static struct tsym_error *name_from_files(struct tsym_tables *tables,
 					  struct tsym_names *names)
 {
 	tsym_tables_leave_entry(tables);
-	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
-	TSYM_TRY(decode_for(tables, request, &missing));
+	TSYM_TRY(decode_for(tables, request));
 
 	// Telling aliases from merged functions may need the sections, so it comes before they go.
 	if (request->tells_merged)
 		TSYM_TRY(tsym_tables_examine_shared(tables, request));
 	tsym_tables_cache_after_batch(tables);
-	unload_if_little_used(tables, &missing);
+	unload_if_little_used(tables);
 
 	struct tsym_tables_view view = narrowed(tables, request, tsym_tables_decoded_view(tables));
 	TSYM_TRY(tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names));
@@ -150,7 +152,7 @@ static struct tsym_error *decode_calls(struct tsym_tables *tables,
 				       const struct tsym_unit_list *list)
 {
 	tsym_tables_leave_entry(tables);
-	TSYM_TRY(tsym_tables_load(tables, tables->dwarf_file != NULL));
+	TSYM_TRY(tsym_tables_load(tables, tables->dwarf_file != NULL, NULL));
 	unsigned usual = tables->detail;
 	tables->detail |= CALLS;
 	struct tsym_error *err = tsym_tables_decode(tables, list, TSYM_WARN_AND_KEEP);
@@ -187,9 +189,8 @@ struct tsym_error *tsym_tables_preload(struct tsym_tables *tables,
 				       const struct tsym_name_request *request)
 {
 	TSYM_TRY(start(tables));
-	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
 	if (!tables->answers_from_entry)
-		TSYM_TRY(decode_for(tables, request, &missing));
+		TSYM_TRY(decode_for(tables, request));
 	if (tables->dwarf)
 		tsym_dwarf_release_mapped(tables->dwarf);
 	return NULL;
@@ -215,7 +216,7 @@ struct tsym_error *tsym_tables_open_all(struct tsym_tables *tables)
 	if (!tables->dwarf_file || !tables->dwarf_file->dwarf[TSYM_DEBUG_ADDR])
 		return NULL; // split units keep their addresses there
 	tsym_tables_leave_entry(tables);
-	TSYM_TRY(tsym_tables_load(tables, true));
+	TSYM_TRY(tsym_tables_load(tables, true, NULL));
 	return tsym_tables_find_split_files(tables);
 }
 
@@ -224,7 +225,7 @@ struct tsym_error *tsym_tables_save(struct tsym_tables *tables)
 	TSYM_TRY(start(tables));
 	tsym_tables_leave_entry(tables);
 	tables->detail = TSYM_DETAIL_ALL;
-	TSYM_TRY(tsym_tables_load(tables, tables->dwarf_file != NULL));
+	TSYM_TRY(tsym_tables_load(tables, tables->dwarf_file != NULL, NULL));
 
 	TSYM_AUTO_FREE struct tsym_unit_list remaining = { 0 };
 	TSYM_TRY(tsym_tables_list_remaining(tables, &remaining));
