@@ -136,6 +136,7 @@ engine_sources = files(
   'pipeline/name_cache.c',
   'pipeline/processes.c',
   'pipeline/runtime.c',
+  'pipeline/shown_frames.c',
   'pipeline/trace/chains.c',
   'pipeline/trace/cuts.c',
   'pipeline/trace/images.c',

@@ -100,6 +100,7 @@ static inline struct tsym_span tsym_decimal_text(uint64_t value, struct tsym_dig
 // The last `count` hex digits of `value`, in lower case.
 static inline void tsym_write_hex(char *text, size_t count, uint64_t value)
 {
-	for (; count > 0; value >>= 4)
+	for (; count > 0 && value; value >>= 4)
 		text[--count] = "0123456789abcdef"[value & 15];
+	memset(text, '0', count);
 }

@@ -7,7 +7,7 @@
 #define FEW_ITEMS 48
 // Wide digits need fewer passes, but each pass has more counts to clear and sum.
 #define NARROW_DIGIT_BITS 8
-#define WIDE_DIGIT_BITS 11
+#define WIDE_DIGIT_BITS 12
 #define ITEMS_FOR_WIDE_DIGITS 8192
 
 static void insertion_sort(struct tsym_keyed *items, size_t count)
@@ -52,9 +52,13 @@ bool tsym_sort_keyed(struct tsym_keyed *items, size_t count)
 	if (!scratch)
 		return false;
 	struct tsym_keyed *from = items;
-	unsigned bits = count < ITEMS_FOR_WIDE_DIGITS ? NARROW_DIGIT_BITS : WIDE_DIGIT_BITS;
+	unsigned lowest = (unsigned)__builtin_ctzll(differing),
+		 end = 64 - (unsigned)__builtin_clzll(differing);
+	unsigned widest = count < ITEMS_FOR_WIDE_DIGITS ? NARROW_DIGIT_BITS : WIDE_DIGIT_BITS;
+	unsigned passes = (end - lowest + widest - 1) / widest,
+		 bits = (end - lowest + passes - 1) / passes;
 	size_t mask = ((size_t)1 << bits) - 1;
-	for (unsigned shift = 0; shift < 64; shift += bits) {
+	for (unsigned shift = lowest; shift < end; shift += bits) {
 		if (((differing >> shift) & mask) == 0)
 			continue;
 		struct tsym_keyed *to = from == items ? scratch : items;

@@ -1,7 +1,9 @@
 #include "pipeline/batch.h"
 
+#include "pipeline/shown_frames.h"
+
 // Results are read in the order of the questions, and so at random from sorted arrays.
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 6
 
 void tsym_batch_init(struct tsym_batch *batch, struct tsym_module_table *table,
 		     const struct tsym_batch_config *config)
@@ -146,47 +148,15 @@ static struct tsym_error *name_round(struct tsym_batch *batch, unsigned number)
 			     &round);
 }
 
-// The last string that was looked up, which neighbouring addresses mostly share.
-struct lookup {
-	struct tsym_name_cache *cache;
-	const char *raw;
-	uint32_t id;
-};
-
-// Adds `*text` to the cache, and once that is filled, replaces it.
-static inline bool show(struct lookup *lookup, const char **text, bool is_filled)
-{
-	if (!*text)
-		return true;
-	if (*text != lookup->raw)
-		*lookup = (struct lookup){ lookup->cache, *text,
-					   tsym_name_cache_add(lookup->cache, *text) };
-	if (is_filled && lookup->id != TSYM_NO_ID)
-		*text = tsym_name_cache_get(lookup->cache, lookup->id);
-	return lookup->id != TSYM_NO_ID;
-}
-
-static struct tsym_error *show_frames(struct tsym_batch *batch, bool is_filled)
-{
-	struct lookup function = { &batch->functions }, file = { &batch->paths };
-	TSYM_FOR_EACH (id, &batch->asked) {
-		TSYM_FOR_EACH (frame, &batch->groups.items[*id].names.frames)
-			TSYM_TRY_ALLOC(show(&function, &frame->function, is_filled) &&
-				       show(&file, &frame->file, is_filled));
-	}
-	return NULL;
-}
-
 static struct tsym_error *show_names(struct tsym_batch *batch)
 {
-	struct tsym_pool *pool = &batch->table->context->pool;
-	TSYM_TRY(show_frames(batch, false));
-	TSYM_TRY(tsym_name_cache_fill(&batch->functions, pool));
-	TSYM_TRY(tsym_name_cache_fill(&batch->paths, pool));
-	TSYM_TRY(show_frames(batch, true));
-	TSYM_FOR_EACH (id, &batch->asked)
-		TSYM_TRY(tsym_module_check_files(batch->groups.items[*id].module));
-	return NULL;
+	TSYM_FOR_EACH (id, &batch->asked) {
+		struct tsym_batch_group *group = &batch->groups.items[*id];
+		TSYM_TRY(tsym_show_frames(&group->names.frames, &batch->functions, &batch->paths,
+					  &batch->table->context->pool));
+		TSYM_TRY(tsym_module_check_files(group->module));
+	}
+	return tsym_name_cache_fill(&batch->paths, NULL); // those of groups that have no module
 }
 
 struct tsym_error *tsym_batch_name(struct tsym_batch *batch)
@@ -209,24 +179,27 @@ static const struct tsym_answer *answer_to(const struct tsym_batch *batch, size_
 	return (*group)->module ? &(*group)->names.answers.items[slot.answer] : NULL;
 }
 
-// First an answer, and later its frames. Unless it is inlined, gcc drops the call as having no
-// effect.
+// First an answer, later its frames, and last their names. Unless it is inlined, gcc drops the call
+// as having no effect.
 __attribute__((always_inline)) static inline void prefetch_ahead(const struct tsym_batch *batch,
 								 size_t index)
 {
 	const struct tsym_batch_group *group;
-	const struct tsym_answer *answer = answer_to(batch, index + 2 * PREFETCH_DISTANCE, &group);
+	const struct tsym_answer *answer = answer_to(batch, index + 3 * PREFETCH_DISTANCE, &group);
 	if (answer) {
 		__builtin_prefetch(answer);
 		__builtin_prefetch(&answer->address);
 	}
-	answer = answer_to(batch, index + PREFETCH_DISTANCE, &group);
+	answer = answer_to(batch, index + 2 * PREFETCH_DISTANCE, &group);
 	if (answer && answer->frame_count) {
 		const struct tsym_named_frame *frames =
 			&group->names.frames.items[answer->first_frame];
 		__builtin_prefetch(frames);
 		__builtin_prefetch(frames + answer->frame_count);
 	}
+	answer = answer_to(batch, index + PREFETCH_DISTANCE, &group);
+	for (uint32_t i = 0; answer && i < answer->frame_count; i++)
+		__builtin_prefetch(group->names.frames.items[answer->first_frame + i].function);
 }
 
 struct tsym_batch_result tsym_batch_result(const struct tsym_batch *batch, size_t index)

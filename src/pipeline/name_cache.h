@@ -56,6 +56,13 @@ static inline const char *tsym_name_cache_get(const struct tsym_name_cache *cach
 	return cache->names.items[id];
 }
 
+// NULL unless the string has been added and worked out.
+static inline const char *tsym_name_cache_find(const struct tsym_name_cache *cache, const char *raw)
+{
+	uint32_t id = tsym_map_get(&cache->ids, (uintptr_t)raw);
+	return id < cache->filled ? tsym_name_cache_get(cache, id) : NULL;
+}
+
 // These three take a result of tsym_name_cache_get(), or NULL.
 
 static inline struct tsym_span tsym_shown_span(const char *shown)

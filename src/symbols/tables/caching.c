@@ -53,7 +53,8 @@ void tsym_tables_leave_entry(struct tsym_tables *tables)
 	if (!tables->answers_from_entry)
 		return;
 	tables->answers_from_entry = false;
-	if (!tsym_checked_file_check_all(&tables->entry.file) || !adopt_strings(tables)) {
+	if (!tsym_checked_file_check_all(&tables->entry.file, tables->config.pool) ||
+	    !adopt_strings(tables)) {
 		tables->units.count = 0;
 		return;
 	}

@@ -8,6 +8,7 @@
 
 #define BLOCK_SIZE TSYM_CHECKED_BLOCK_SIZE
 #define BYTES_PER_BLOCK (BLOCK_SIZE + sizeof(uint64_t))
+#define BLOCKS_PER_SLICE (((size_t)2 << 20) / BLOCK_SIZE)
 #define ALIGNMENT 8
 
 static uint64_t checksum_of(const char *block, size_t index)
@@ -59,8 +60,19 @@ const void *tsym_checked_file_trailer(struct tsym_checked_file *file, size_t siz
 	return tsym_checked_file_read(file, trailer);
 }
 
-bool tsym_checked_file_check_all(struct tsym_checked_file *file)
+static struct tsym_error *check_blocks(void *context, size_t start, size_t end)
 {
+	const struct tsym_checked_file *file = context;
+	for (size_t i = start; i < end; i++)
+		file->checked[i] = file->checked[i] || check_block(file, i);
+	return NULL;
+}
+
+bool tsym_checked_file_check_all(struct tsym_checked_file *file, struct tsym_pool *pool)
+{
+	if (!file->damaged) // a block that fails here fails again below
+		tsym_error_destroy(tsym_pool_for_slices(pool, file->block_count, BLOCKS_PER_SLICE,
+							check_blocks, file));
 	return tsym_checked_file_trailer(file, file->block_count * BLOCK_SIZE) != NULL;
 }
 

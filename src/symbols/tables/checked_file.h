@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
+#include "base/pool.h"
 #include "base/vector.h"
 
 #define TSYM_CHECKED_BLOCK_SIZE ((size_t)1 << 14)
@@ -26,7 +27,7 @@ TSYM_CHECK struct tsym_error *tsym_checked_file_open(const char *path,
 // These three give NULL or false, and set `damaged`, if the bytes are not those that were written.
 const void *tsym_checked_file_read(struct tsym_checked_file *file, struct tsym_extent extent);
 const void *tsym_checked_file_trailer(struct tsym_checked_file *file, size_t size);
-bool tsym_checked_file_check_all(struct tsym_checked_file *file);
+bool tsym_checked_file_check_all(struct tsym_checked_file *file, struct tsym_pool *pool);
 void tsym_checked_file_deinit(struct tsym_checked_file *file);
 
 // Failure sticks until the end.

@@ -116,6 +116,18 @@ static struct tsym_error *missing_alt_error(const struct tsym_objfile *file)
 	return err;
 }
 
+// Units with errors are decoded again once the symbols are there, so warnings keep their order.
+static struct tsym_error *decode_beside_symbols(struct tsym_tables *tables,
+						const struct tsym_name_request *request)
+{
+	struct tsym_tables_view view = { .unit_index = tsym_range_store_map(&tables->dwarf->index),
+					 .units = tables->units.items,
+					 .unit_count = tables->units.count };
+	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
+	TSYM_TRY(tsym_view_missing_units(&view, request, tables->detail, &missing));
+	return tsym_tables_decode(tables, &missing, TSYM_DROP_QUIETLY);
+}
+
 static struct tsym_error *load_dwarf(struct tsym_tables *tables,
 				     const struct tsym_name_request *request,
 				     struct tsym_error_tally *errors)
@@ -144,7 +156,7 @@ static struct tsym_error *load_dwarf(struct tsym_tables *tables,
 	take_results(tables, dwarf->early_units.items, dwarf->early_units.count, TSYM_DROP_QUIETLY);
 	TSYM_VECTOR_DEINIT(&dwarf->early_units);
 	tables->dwarf = TSYM_MOVE(dwarf);
-	return NULL;
+	return request && errors->count == 0 ? decode_beside_symbols(tables, request) : NULL;
 }
 
 struct loading {

@@ -92,6 +92,9 @@ static struct tsym_error *name_from_entry(struct tsym_tables *tables,
 	struct tsym_tables_view view = narrowed(tables, request, tables->entry_view);
 	TSYM_AUTO_FREE struct tsym_unit_list missing = { 0 };
 	TSYM_TRY(tsym_view_missing_units(&view, request, detail_for(request), &missing));
+	if (missing.count > view.unit_count / 2 && request->count >= TSYM_LARGE_BATCH &&
+	    !tsym_checked_file_check_all(&tables->entry.file, tables->config.pool))
+		return NULL;
 	if (!tsym_tables_map_units(tables, &missing, detail_for(request)))
 		return NULL;
 	TSYM_TRY(tsym_view_name(&view, request, miss_of(tables), tables->config.pool, names));
