@@ -1,3 +1,7 @@
+#include <semaphore.h>
+#include <time.h>
+
+#include "base/ahead.h"
 #include "base/intern.h"
 #include "base/pool.h"
 #include "base/sort.h"
@@ -119,6 +123,75 @@ static void a_task_may_run_wherever_its_creator_may(void **state)
 	assert_true(CPU_EQUAL(&creators, &tasks));
 }
 
+struct relay {
+	struct tsym_pool pool;
+	sem_t first_has_begun, second_is_done;
+};
+
+static void wait_for_first_item(void *relay)
+{
+	sem_wait(&((struct relay *)relay)->first_has_begun);
+}
+
+static struct tsym_error *wait_for_second_item(void *context, size_t index)
+{
+	struct relay *relay = context;
+	sem_post(index ? &relay->second_is_done : &relay->first_has_begun);
+	struct timespec limit = { time(NULL) + 30 };
+	return index || sem_timedwait(&relay->second_is_done, &limit) == 0
+		       ? NULL
+		       : tsym_error_usage("no thread came");
+}
+
+static void a_thread_that_ends_goes_to_a_loop_that_lacks_one(void **state)
+{
+	struct relay relay;
+	tsym_pool_init(&relay.pool, 2);
+	sem_init(&relay.first_has_begun, 0, 0);
+	sem_init(&relay.second_is_done, 0, 0);
+	struct tsym_task task;
+	assert_true(tsym_task_start(&task, &relay.pool, wait_for_first_item, &relay));
+	assert_ok(tsym_pool_for(&relay.pool, 2, wait_for_second_item, &relay));
+	tsym_task_join(&task);
+	assert_int_equal(atomic_load(&relay.pool.free_threads), 1);
+}
+
+struct squares {
+	size_t ring[TSYM_MOST_AHEAD];
+	size_t done_by[TSYM_MOST_AHEAD_THREADS];
+};
+
+static void square(void *context, size_t item, size_t thread)
+{
+	struct squares *squares = context;
+	squares->ring[item % TSYM_MOST_AHEAD] = item * item;
+	squares->done_by[thread]++;
+}
+
+static void work_ahead_is_done_once_and_before_it_is_used(void **state)
+{
+	const size_t count = 5000;
+	for (unsigned jobs = 1; jobs <= TSYM_MOST_JOBS; jobs *= 4) {
+		struct tsym_pool pool;
+		tsym_pool_init(&pool, jobs);
+		struct squares squares = { 0 };
+		struct tsym_ahead *ahead = tsym_ahead_create(&pool, square, &squares);
+		assert_non_null(ahead);
+		for (size_t item = 0, added = 0; item < count; item++) {
+			for (; added < TSYM_MIN(item + TSYM_MOST_AHEAD, count); added++)
+				tsym_ahead_add(ahead);
+			tsym_ahead_await(ahead, item);
+			assert_int_equal(squares.ring[item % TSYM_MOST_AHEAD], item * item);
+		}
+		tsym_ahead_destroy(ahead);
+		size_t done = 0;
+		for (size_t i = 0; i < TSYM_MOST_AHEAD_THREADS; i++)
+			done += squares.done_by[i];
+		assert_int_equal(done, count);
+		assert_int_equal(atomic_load(&pool.free_threads), jobs - 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -128,6 +201,8 @@ int main(void)
 		cmocka_unit_test(nested_loops_run_each_item_once),
 		cmocka_unit_test(the_lowest_failure_is_reported),
 		cmocka_unit_test(a_task_may_run_wherever_its_creator_may),
+		cmocka_unit_test(a_thread_that_ends_goes_to_a_loop_that_lacks_one),
+		cmocka_unit_test(work_ahead_is_done_once_and_before_it_is_used),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
