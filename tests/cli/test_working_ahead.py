@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from support import fold, need_tools, parse_folded, run
-from support.addresses import addresses_by_nm
-from support.debug_info import build, libc_debug_file, overwrite, section_of, spread_addresses
+from support.debug_info import (
+    build, libc_debug_file, overwrite, probes, section_of, spread_addresses)
 from support.perfdata import Event, PerfData
 from support.unwind import Capture, on_x86_64, recording_for
 
@@ -76,7 +76,7 @@ def test_damage_is_told_of_only_in_a_module_that_is_named(tmp_path, event, is_na
     data.comm(1, "app")
     data.mmap(1, 0x400000, 0x2000, binary)
     data.mmap(1, HIGH, 0x100000, "/no/code")
-    data.sample(1, [addresses_by_nm(binary)["first"]], event=1)
+    data.sample(1, [int(probes(binary, "area")[0], 16)], event=1)
     for number in range(20_000):  # their check gives the other thread time
         data.sample(1, [HIGH + number, HIGH + 8])
     done = with_any_jobs("fold", "--event", event, data.write(tmp_path / "perf.data"))
