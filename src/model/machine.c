@@ -230,6 +230,8 @@ static struct tsym_error *apply_fork(struct tsym_machine *machine, const struct 
 	const struct tsym_image *parent = tsym_machine_process(machine, fork->parent_pid);
 	tsym_address_space_deinit(&child->before_exec.space);
 	tsym_image_copy(&child->image, parent);
+	child->image.version =
+		++machine->last_version; // a JIT map of its own may name the same code
 
 	const struct process *forker = find_process(machine, fork->parent_pid);
 	uint32_t inherited = TSYM_NO_MODULE;

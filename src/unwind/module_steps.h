@@ -13,7 +13,8 @@ struct tsym_module_steps {
 	const struct tsym_reporter *reporter;
 
 	bool has_opened_binary, has_opened_debug_frame;
-	bool is_shut;		     // for now, whatever would open a file is an error
+	bool is_shut; // for now, whatever would open a file is an error, which must not be
+		      // tolerated
 	struct tsym_objfile *binary; // NULL if it is not at hand
 	bool is_go;
 	struct tsym_go_table go_table; // empty if it is older than those that we read

@@ -196,6 +196,23 @@ def test_the_map_names_a_mapped_file_that_is_not_elf(tmp_path, name):
         f"void Main{PID}()[PreJIT]", f"void Main{PID + 1}()[PreJIT]", f"{name}+0x2020"}
 
 
+@pytest.mark.parametrize("maps_data", [False, True])
+def test_a_childs_map_names_a_file_that_its_parent_ran_without_one(tmp_path, maps_data):
+    (tmp_path / "App.dll").write_bytes(b"MZ" + bytes(0x3000))
+    write_map(tmp_path, f"{BASE + 0x10:x} 10 Child\n", PID + 1)
+    data = PerfData()
+    data.mmap(PID, BASE, 0x1000, "/App.dll", offset=0x2000)
+    data.mmap(PID, BASE * 4, 0x1000, "//anon", executable=False)
+    for offset in 0x18, *range(0x100, 0x120):  # until the first location is cached
+        data.sample(PID, user=[BASE + offset])
+    data.fork(PID + 1, PID)
+    if maps_data:
+        data.mmap(PID + 1, BASE * 2, 0x1000, "//anon", executable=False)
+    data.sample(PID + 1, user=[BASE + 0x18], period=7)
+    found = leaves(tmp_path, data)
+    assert (found["App.dll+0x2018"], found["Child"]) == (1, 7)
+
+
 def test_a_name_in_hotspots_map_is_dropped_where_freed_code_ran(tmp_path):
     rows = [(0, "Interpreter"), (0x400, "void Late.run()"), (0x8000, "void Far.run()")]
     write_map(tmp_path, "".join(f"{BASE + at:#018x} {0x100:#018x} {name}\n" for at, name in rows))

@@ -37,7 +37,7 @@ static struct tsym_error *load(struct tsym_cli *cli, const struct tsym_graph_pla
 		if (!config.selection.event) // the viewer has a picker
 			config.selection.event = "all";
 	}
-	config.may_repeat_rows = true;
+	config.may_repeat_rows = plan->format != TSYM_GRAPH_HTML; // the page stores each row
 	config.ignores_thread_ids = plan->format != TSYM_GRAPH_HTML && !plan->chart;
 	TSYM_TRY(tsym_cli_load(&config, tsym_cli_inputs(cli), ret));
 	if (plan->chart && (*ret)->profile->first_time == TSYM_NO_TIME)

@@ -238,13 +238,22 @@ __attribute__((noinline)) static struct tsym_error *locate(struct tsym_loader *l
 	return begin_tenancy(loader, frame, module, tenancy, ret);
 }
 
+static uint64_t plain_in_of(const struct tsym_loader *loader, uint32_t module)
+{
+	const struct tsym_jit_frames *frames = loader->state->jit_frames;
+	return frames && module < frames->modules.count ? frames->modules.items[module].plain_in
+							: 0;
+}
+
+bool tsym_loader_is_never_jit(const struct tsym_loader *loader, uint32_t module)
+{
+	return plain_in_of(loader, module) == ALL_IMAGES;
+}
+
 struct tsym_error *tsym_loader_locate_jit(struct tsym_loader *loader,
 					  const struct tsym_jit_frame *frame, uint32_t *ret)
 {
-	const struct tsym_jit_frames *frames = loader->state->jit_frames;
-	uint32_t id = frame->region->module;
-	uint64_t plain_in =
-		frames && id < frames->modules.count ? frames->modules.items[id].plain_in : 0;
+	uint64_t plain_in = plain_in_of(loader, frame->region->module);
 	*ret = TSYM_NO_ID;
 	if (TSYM_LIKELY(plain_in == ALL_IMAGES || plain_in == frame->image->version))
 		return NULL;

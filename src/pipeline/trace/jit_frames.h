@@ -24,3 +24,6 @@ TSYM_CHECK struct tsym_error *tsym_loader_find_jit_row(void *loader,
 TSYM_CHECK struct tsym_error *tsym_loader_settle_jit(struct tsym_loader *loader, uint32_t location);
 // Zero if it is not known.
 struct tsym_period tsym_loader_period_of(const struct tsym_loader *loader, uint32_t location);
+
+// Whether tsym_loader_locate_jit() has found that no process's map can describe this file.
+bool tsym_loader_is_never_jit(const struct tsym_loader *loader, uint32_t module);

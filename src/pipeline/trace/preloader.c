@@ -7,8 +7,8 @@
 
 struct hit_module {
 	struct tsym_module *module; // NULL if it is of no use
-	uint64_t cost;		    // 0 for the kernel
-	bool is_known, is_chosen;
+	uint64_t cost;
+	bool is_known, is_chosen, is_kernel;
 	TSYM_VECTOR(uint64_t) addresses; // that it has not been preloaded for
 };
 
@@ -71,12 +71,14 @@ static void run(void *context)
 	preloader->is_busy = false;
 }
 
-// Naming frees the kernel's symbols.
+// Naming frees the kernel's symbols, so it must not run beside their preloading.
 void tsym_preloader_give_way(struct tsym_preloader *preloader)
 {
 	size_t begun = preloader ? atomic_exchange(&preloader->next_job, preloader->jobs.count) : 0;
-	if (begun && begun <= preloader->jobs.count && !preloader->jobs.items[begun - 1]->cost)
-		tsym_task_join(&preloader->task);
+	for (size_t i = 0; begun && i < TSYM_MIN(begun, preloader->jobs.count); i++) {
+		if (preloader->jobs.items[i]->is_kernel)
+			tsym_task_join(&preloader->task);
+	}
 }
 
 static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t id)
@@ -87,7 +89,8 @@ static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t
 		&preloader->modules, &preloader->profile->modules.items[id].spec, &hit->module));
 	if (hit->module)
 		TSYM_TRY(tsym_module_dwarf_cost(hit->module, &hit->cost));
-	if (hit->module && !hit->cost && tsym_module_spec(hit->module)->kind != TSYM_MODULE_KERNEL)
+	hit->is_kernel = preloader->profile->modules.items[id].spec.kind == TSYM_MODULE_KERNEL;
+	if (!hit->cost && !hit->is_kernel)
 		hit->module = NULL;
 	return NULL;
 }
@@ -130,12 +133,12 @@ static struct tsym_error *choose_jobs(struct tsym_preloader *preloader, uint64_t
 	size_t kept = 0;
 	TSYM_FOR_EACH (job, jobs) {
 		struct hit_module *hit = *job;
-		if (!hit->is_chosen && hit->cost &&
+		if (!hit->is_chosen && !hit->is_kernel &&
 		    preloader->chosen_count + 1 < preloader->pool->jobs) {
 			hit->is_chosen = true;
 			preloader->chosen_count++;
 		}
-		if (hit->is_chosen || !hit->cost)
+		if (hit->is_chosen || hit->is_kernel)
 			jobs->items[kept++] = hit;
 	}
 	jobs->count = kept;

@@ -99,8 +99,10 @@ static struct tsym_error *begin_lookup(const struct locating *locating, struct t
 			TSYM_TRY(tsym_loader_locate_jit(loader, &jit, location));
 		if (*location != TSYM_NO_ID)
 			return NULL;
+		bool is_plain_code =
+			region.executable && tsym_loader_is_never_jit(loader, region.module);
 		lookup.version = loader->state->timed_frames == timed_frames
-					 ? cache_version(image, region.executable, frame.is_return)
+					 ? cache_version(image, is_plain_code, frame.is_return)
 					 : 0;
 		lookup.module = region.module;
 		lookup.place = tsym_region_translate(&region, lookup.address);

@@ -124,15 +124,8 @@ void tsym_perf_delay_destroy(struct tsym_perf_delay *delay)
 	free(delay);
 }
 
-static struct tsym_error *deliver_oldest(struct tsym_perf_delay *delay)
+static struct tsym_error *deliver(struct tsym_perf_delay *delay, struct slice *slice)
 {
-	struct slice *slice = slice_at(delay, delay->delivered);
-	tsym_ahead_await(delay->ahead, delay->delivered++);
-	const struct tsym_cursor *oldest = &slice->records[0].raw.body;
-	delay->blocks->in_use =
-		(struct tsym_span){ (const char *)oldest->data,
-				    USUAL_SAMPLE_SIZE * RECORDS_PER_SLICE *
-					    (delay->slice_count + SLICES_IN_QUEUE) };
 	size_t first = 0;
 	for (struct held_record *held = slice->records; held < slice->records + slice->count;
 	     held++) {
@@ -150,10 +143,16 @@ static struct tsym_error *deliver_oldest(struct tsym_perf_delay *delay)
 	return NULL;
 }
 
-static void hand_over(struct tsym_perf_delay *delay)
+static struct tsym_error *deliver_oldest(struct tsym_perf_delay *delay)
 {
-	delay->added++;
-	tsym_ahead_add(delay->ahead);
+	struct slice *slice = slice_at(delay, delay->delivered);
+	tsym_ahead_await(delay->ahead, delay->delivered++);
+	const struct tsym_cursor *oldest = &slice->records[0].raw.body;
+	delay->blocks->in_use =
+		(struct tsym_span){ (const char *)oldest->data,
+				    USUAL_SAMPLE_SIZE * RECORDS_PER_SLICE *
+					    (delay->slice_count + SLICES_IN_QUEUE) };
+	return deliver(delay, slice);
 }
 
 struct tsym_error *tsym_perf_delay_add(struct tsym_perf_delay *delay,
@@ -174,15 +173,15 @@ struct tsym_error *tsym_perf_delay_add(struct tsym_perf_delay *delay,
 	}
 	if (slice->count < RECORDS_PER_SLICE)
 		return NULL;
-	hand_over(delay);
+	delay->added++;
+	tsym_ahead_add(delay->ahead);
 	return delay->added - delay->delivered == delay->slice_count ? deliver_oldest(delay) : NULL;
 }
 
+// The last few records are not worth waking a thread for.
 struct tsym_error *tsym_perf_delay_flush(struct tsym_perf_delay *delay)
 {
-	if (delay && slice_at(delay, delay->added)->count)
-		hand_over(delay);
 	while (delay && delay->delivered < delay->added)
 		TSYM_TRY(deliver_oldest(delay));
-	return NULL;
+	return delay ? deliver(delay, slice_at(delay, delay->added)) : NULL;
 }

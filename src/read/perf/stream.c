@@ -97,9 +97,12 @@ static struct tsym_error *unpack(struct walk *walk, struct tsym_perf_raw raw)
 	for (struct tsym_perf_piece piece = { 0 }; !piece.is_last && !unpacker->stream.fault;) {
 		piece = tsym_perf_packed_next(unpacker->packed, bytes, later_records(walk, &raw));
 		TSYM_TRY_ALLOC(!piece.lacks_memory);
-		TSYM_TRY(tsym_check_expansion(walk->source->name,
-					      walk->stream.place.offset + piece.packed_size,
-					      unpacker->stream.place.offset));
+		TSYM_AUTO(tsym_error)
+		err = tsym_check_expansion(walk->source->name,
+					   walk->stream.place.offset + piece.packed_size,
+					   unpacker->stream.place.offset);
+		if (err) // what came before may have a fault of its own
+			return tsym_perf_delay_flush(walk->queue->delay) ?: TSYM_MOVE(err);
 		TSYM_TRY(scan_piece(walk, piece));
 	}
 	return NULL;

@@ -52,6 +52,12 @@ static struct tsym_error *find_referred_file(void *context, const struct tsym_fi
 					     const struct tsym_objfile **ret)
 {
 	struct tsym_index *index = context;
+	if (index->spec.is_speculative &&
+	    key->role == TSYM_FILE_SPLIT) { // only a path leads to those
+		index->has_held_back = true;
+		*ret = NULL;
+		return NULL;
+	}
 	TSYM_SCOPED(tsym_search) search = { .finder = index->finder, .spec = &index->spec };
 	struct tsym_objfile *file;
 	TSYM_TRY(tsym_find_referred_file(&search, key, referrer, &file));

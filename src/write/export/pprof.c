@@ -10,7 +10,7 @@
 #include "write/export/export.h"
 #include "write/export/pprof_tables.h"
 
-#define COMPRESSION_LEVEL 1
+#define COMPRESSION_LEVEL 3
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define MEMORY_LEVEL 8
 #define GZIP_STEP ((size_t)1 << 20)
