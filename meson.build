@@ -36,6 +36,7 @@ libraries = [
   dependency('libpcre2-8'),
   dependency('jansson'),
   dependency('libisal'),
+  cc.find_library('deflate', has_headers: 'libdeflate.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('dl', required: false),
   cc.find_library('m'),
@@ -74,7 +75,7 @@ import('pkgconfig').generate(
   description: 'Names addresses, and reads traces as named call stacks',
   libraries: ['-L${libdir}', '-ltracesym'],
   # Not "Requires.private", which would make users of the shared library install these headers.
-  libraries_private: '-lelf -lisal -lz -lzstd -llzma -llz4 -lpcre2-8 -ljansson -liberty -ldl -lm -pthread'.split(),
+  libraries_private: '-lelf -ldeflate -lisal -lz -lzstd -llzma -llz4 -lpcre2-8 -ljansson -liberty -ldl -lm -pthread'.split(),
 )
 
 subdir('packaging')

@@ -1,6 +1,7 @@
 #include "codec/inflate.h"
 
 #include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
 
@@ -11,8 +12,9 @@
 #define XZ_STEP ((size_t)1 << 16)
 #define XZ_MOST_MEMORY ((uint64_t)1 << 27)
 
-struct tsym_error *tsym_inflate_zlib(struct tsym_span packed, void *out, size_t size,
-				     const struct tsym_inflation_watcher *watcher)
+// libdeflate has no way to stop halfway.
+static struct tsym_error *inflate_in_steps(struct tsym_span packed, void *out, size_t size,
+					   const struct tsym_inflation_watcher *watcher)
 {
 	TSYM_AUTO_FREE struct inflate_state *state = malloc(sizeof(*state));
 	TSYM_TRY_ALLOC(state);
@@ -30,13 +32,26 @@ struct tsym_error *tsym_inflate_zlib(struct tsym_span packed, void *out, size_t 
 			break;
 		taken += in - state->avail_in;
 		given += room - state->avail_out;
-		if (watcher && given)
+		if (given)
 			watcher->has_grown(watcher->context, (struct tsym_span){ out, given });
 		if (state->block_state == ISAL_BLOCK_FINISH && given == size)
 			return NULL;
 		has_moved = state->avail_in < in || state->avail_out < room;
 	}
 	return tsym_error_input("the zlib data is damaged");
+}
+
+struct tsym_error *tsym_inflate_zlib(struct tsym_span packed, void *out, size_t size,
+				     const struct tsym_inflation_watcher *watcher)
+{
+	if (watcher)
+		return inflate_in_steps(packed, out, size, watcher);
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	TSYM_TRY_ALLOC(state);
+	enum libdeflate_result result =
+		libdeflate_zlib_decompress(state, packed.data, packed.size, out, size, NULL);
+	libdeflate_free_decompressor(state);
+	return result == LIBDEFLATE_SUCCESS ? NULL : tsym_error_input("the zlib data is damaged");
 }
 
 struct tsym_error *tsym_inflate_zstd(struct tsym_span packed, void *out, size_t size,

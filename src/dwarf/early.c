@@ -4,7 +4,7 @@
 #include "codec/inflate.h"
 #include "dwarf/index.h"
 
-#define LEAST_PACKED_SIZE ((size_t)1 << 20)
+#define LEAST_PACKED_SIZE ((size_t)4 << 20)
 
 struct early {
 	struct tsym_dwarf *dwarf;

@@ -9,7 +9,7 @@ import pytest
 
 from support import fold, need_tools, parse_folded, run
 from support.debug_info import (
-    build, libc_debug_file, overwrite, probes, section_of, spread_addresses)
+    build, debug_file_of, overwrite, probes, section_of, spread_addresses)
 from support.perfdata import Event, PerfData
 from support.unwind import Capture, on_x86_64, recording_for
 
@@ -88,7 +88,8 @@ def test_damage_is_told_of_only_in_a_module_that_is_named(tmp_path, event, is_na
                                             (".debug_line", 0.5), (".debug_aranges", 0.5)])
 def test_nothing_is_kept_of_what_was_decoded_from_a_damaged_stream(tmp_path, section, share):
     """The end of a stream is its checksum."""
-    binary = Path(shutil.copy(libc_debug_file(), tmp_path))
+    need_tools("/usr/bin/python3.11")
+    binary = Path(shutil.copy(debug_file_of("/usr/bin/python3.11", "python3.11-dbg"), tmp_path))
     addresses = spread_addresses(binary, 500)
     place = section_of(binary, section)
     overwrite(binary, section, int((place.stop - place.start) * share) - 4, b"junk")

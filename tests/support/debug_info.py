@@ -99,12 +99,16 @@ def build_id_of(binary):
     return re.search(r"Build ID: (\w+)", tool("readelf", "-n", binary))[1]
 
 
-def libc_debug_file():
-    identity = build_id_of(tool("gcc", "-print-file-name=libc.so.6").strip())
+def debug_file_of(binary, package):
+    identity = build_id_of(binary)
     path = Path(f"/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     if not path.exists():
-        unavailable("libc6-dbg is not installed")
+        unavailable(f"{package} is not installed")
     return path
+
+
+def libc_debug_file():
+    return debug_file_of(tool("gcc", "-print-file-name=libc.so.6").strip(), "libc6-dbg")
 
 
 def spread_addresses(binary, count):

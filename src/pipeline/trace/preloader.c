@@ -4,6 +4,7 @@
 #include "symbols/preload.h"
 
 #define NOTICEABLE_COST ((uint64_t)64 << 20)
+#define MOST_MODULES 256 // each is opened on the thread that reads the trace
 
 struct hit_module {
 	struct tsym_module *module; // NULL if it is of no use
@@ -18,7 +19,7 @@ struct tsym_preloader {
 	struct tsym_pool *pool;
 	struct tsym_name_request request;
 	struct tsym_modules modules;
-	size_t seen_locations, chosen_count;
+	size_t seen_locations, met_count, chosen_count;
 	TSYM_VECTOR(struct hit_module) hits; // by the profile's ID
 
 	struct tsym_task task;
@@ -85,11 +86,13 @@ static struct tsym_error *meet_module(struct tsym_preloader *preloader, uint32_t
 {
 	struct hit_module *hit = &preloader->hits.items[id];
 	hit->is_known = true;
+	hit->is_kernel = preloader->profile->modules.items[id].spec.kind == TSYM_MODULE_KERNEL;
+	if (!hit->is_kernel && preloader->met_count++ >= MOST_MODULES)
+		return NULL;
 	TSYM_TRY(tsym_modules_add_speculative(
 		&preloader->modules, &preloader->profile->modules.items[id].spec, &hit->module));
 	if (hit->module)
 		TSYM_TRY(tsym_module_dwarf_cost(hit->module, &hit->cost));
-	hit->is_kernel = preloader->profile->modules.items[id].spec.kind == TSYM_MODULE_KERNEL;
 	if (!hit->cost && !hit->is_kernel)
 		hit->module = NULL;
 	return NULL;

@@ -1,4 +1,4 @@
-#include <isa-l/crc.h>
+#include <libdeflate.h>
 
 #include "objfile/objfile.h"
 #include "symbols/trust/rules.h"
@@ -18,7 +18,7 @@ static struct tsym_verdict judge_build_id(const struct tsym_claim *claim)
 static struct tsym_verdict judge_checksum(const struct tsym_claim *claim)
 {
 	struct tsym_span bytes = claim->file->bytes;
-	if (crc32_gzip_refl(0, (const unsigned char *)bytes.data, bytes.size) == *claim->checksum)
+	if (libdeflate_crc32(0, bytes.data, bytes.size) == *claim->checksum)
 		return TSYM_ADMIT(TSYM_FOR_ID);
 	return TSYM_OBJECT(TSYM_AGAINST_ID, "%s does not have the checksum %08x of the debug link",
 			   claim->path, *claim->checksum);

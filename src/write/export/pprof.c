@@ -1,8 +1,7 @@
 // pprof's gzipped protobuf. Each row is a sample, whose values are its number of samples and then a
 // weight for each event: 0 for all but its own. Where the events are the sample types of a pprof
 // file, they stay as they were, and their rows are one sample again.
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/sort.h"
 #include "codec/pprof_schema.h"
@@ -11,9 +10,6 @@
 #include "write/export/pprof_tables.h"
 
 #define COMPRESSION_LEVEL 3
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
-#define MEMORY_LEVEL 8
-#define GZIP_STEP ((size_t)1 << 20)
 
 struct encoder {
 	const struct tsym_export *export;
@@ -233,18 +229,14 @@ static struct tsym_error *put_samples(struct encoder *encoder)
 
 static struct tsym_error *put_gzipped(struct tsym_buffer *out, struct tsym_span bytes)
 {
-	z_stream stream = { .next_in = (const Bytef *)bytes.data };
-	TSYM_TRY_ALLOC(deflateInit2(&stream, COMPRESSION_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS,
-				    MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
-	for (int result = Z_OK;
-	     result == Z_OK && (stream.next_out = (Bytef *)tsym_buffer_reserve(out, GZIP_STEP));) {
-		size_t left = bytes.size - stream.total_in;
-		stream.avail_in = (uInt)TSYM_MIN(left, GZIP_STEP);
-		stream.avail_out = GZIP_STEP;
-		result = deflate(&stream, left > GZIP_STEP ? Z_NO_FLUSH : Z_FINISH);
-		out->size += GZIP_STEP - stream.avail_out;
-	}
-	deflateEnd(&stream);
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+	TSYM_TRY_ALLOC(compressor);
+	size_t most = libdeflate_gzip_compress_bound(compressor, bytes.size);
+	char *room = tsym_buffer_reserve(out, most);
+	if (room)
+		out->size +=
+			libdeflate_gzip_compress(compressor, bytes.data, bytes.size, room, most);
+	libdeflate_free_compressor(compressor);
 	return NULL;
 }
 
