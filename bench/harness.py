@@ -31,6 +31,12 @@ class Cost:
     peak_bytes: int
 
 
+def best_of(runs: Sequence[Cost]) -> Cost:
+    """The least times, but the most memory."""
+    return Cost(min(run.wall for run in runs), min(run.cpu for run in runs),
+                max(run.peak_bytes for run in runs))
+
+
 @dataclass(frozen=True)
 class Comparison:
     work: str
@@ -116,5 +122,4 @@ def measure(command: Command, stdin: Optional[Path] = None,
     runs: list[Cost] = []
     while len(runs) < MOST_RUNS and sum(run.wall for run in runs) < ENOUGH_SECONDS:
         runs.append(_run_once(command, stdin, environment))
-    return Cost(min(run.wall for run in runs), min(run.cpu for run in runs),
-                max(run.peak_bytes for run in runs))
+    return best_of(runs)

@@ -63,7 +63,7 @@ static struct tsym_error *print_rows(void *context, size_t start, size_t end)
 					   tsym_profile_thread(profile, key.thread)->name,
 					   key.truncation != TSYM_TRUNCATION_NONE };
 		size_t count = TSYM_COUNT_OF(marks) + stack.count;
-		TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&words, count));
+		TSYM_TRY_ALLOC(TSYM_VECTOR_RESERVE(&words, count) && words.items);
 		uint32_t *looks = mempcpy(words.items, marks, sizeof(marks));
 		for (size_t j = 0; j < stack.count; j++)
 			looks[j] = finder->looks.items[stack.locations[j]];

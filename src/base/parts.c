@@ -50,10 +50,11 @@ void tsym_put_parts(struct tsym_buffer *out, struct tsym_pool *pool, size_t coun
 	}
 	parts.ring_size = tsym_ahead_threads(ahead) * PARTS_PER_THREAD;
 	for (size_t index = 0, added = 0; index < count && !out->failure; index++) {
+		struct tsym_buffer *part = &parts.ring[index % parts.ring_size];
 		for (; added < TSYM_MIN(index + parts.ring_size, count); added++)
 			tsym_ahead_add(ahead);
 		tsym_ahead_await(ahead, index);
-		hand_over(out, &parts.ring[index % parts.ring_size]);
+		hand_over(out, part);
 	}
 	tsym_ahead_destroy(ahead);
 	for (size_t i = 0; i < parts.ring_size; i++)
