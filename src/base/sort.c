@@ -22,9 +22,8 @@ static void insertion_sort(struct tsym_keyed *items, size_t count)
 }
 
 static void sort_by_digit(const struct tsym_keyed *from, struct tsym_keyed *to, size_t count,
-			  unsigned shift, size_t mask)
+			  unsigned shift, size_t mask, size_t *starts)
 {
-	size_t starts[(1 << WIDE_DIGIT_BITS) + 1];
 	memset(starts, 0, (mask + 2) * sizeof(*starts));
 	for (size_t i = 0; i < count; i++)
 		starts[((from[i].key >> shift) & mask) + 1]++;
@@ -48,9 +47,6 @@ bool tsym_sort_keyed(struct tsym_keyed *items, size_t count)
 		return true;
 	}
 
-	TSYM_AUTO_FREE struct tsym_keyed *scratch = reallocarray(NULL, count, sizeof(*items));
-	if (!scratch)
-		return false;
 	struct tsym_keyed *from = items;
 	unsigned lowest = (unsigned)__builtin_ctzll(differing),
 		 end = 64 - (unsigned)__builtin_clzll(differing);
@@ -58,11 +54,15 @@ bool tsym_sort_keyed(struct tsym_keyed *items, size_t count)
 	unsigned passes = (end - lowest + widest - 1) / widest,
 		 bits = (end - lowest + passes - 1) / passes;
 	size_t mask = ((size_t)1 << bits) - 1;
+	TSYM_AUTO_FREE struct tsym_keyed *scratch = reallocarray(NULL, count, sizeof(*items));
+	TSYM_AUTO_FREE size_t *starts = reallocarray(NULL, mask + 2, sizeof(*starts));
+	if (!scratch || !starts)
+		return false;
 	for (unsigned shift = lowest; shift < end; shift += bits) {
 		if (((differing >> shift) & mask) == 0)
 			continue;
 		struct tsym_keyed *to = from == items ? scratch : items;
-		sort_by_digit(from, to, count, shift, mask);
+		sort_by_digit(from, to, count, shift, mask, starts);
 		from = to;
 	}
 	if (from != items)
