@@ -234,8 +234,8 @@ def test_flame_and_other_events(me):
     assert ">inlined_loop<" in (me.folder / "cpu.svg").read_text()
     counted = fold("--event", "task-clock", "--weight", "samples", me.folder / "other.data")
     assert sum(counted.values()) == pytest.approx(40, rel=0.3)
-    me.record("-e", "page-faults", "./work", "huge=1")
-    assert share(fold("--event", "page-faults", me.data), "descend") > 0
+    me.record("-e", "page-faults", "./work", "faults=200")
+    assert share(fold("--event", "page-faults", me.data), "main", "touch_new_pages") > 0.8
 
 
 @pytest.mark.parametrize("arguments, cause", [

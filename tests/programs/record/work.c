@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,6 +46,16 @@ KEEP void descend(int depth, size_t frame_size)
 	else
 		NAME();
 	frame[0] = 0;
+}
+
+KEEP void touch_new_pages(void)
+{
+	long end = now(CLOCK_THREAD_CPUTIME_ID) + milliseconds * 1000;
+	char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
+		*(volatile char *)page = 1;
+		madvise(page, 1, MADV_DONTNEED);
+	}
 }
 
 KEEP void *worker(void *unused)
@@ -117,6 +128,8 @@ int main(int argc, char **argv)
 			descend(39, 1000);
 		else if (!strncmp(step, "huge", 4)) // 400 KB
 			descend(39, 10000);
+		else if (!strncmp(step, "faults", 6))
+			touch_new_pages();
 		else if (!strncmp(step, "threads", 7))
 			in_threads(worker, 2);
 		else if (!strncmp(step, "waits", 5))
