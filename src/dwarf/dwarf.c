@@ -6,13 +6,18 @@
 // Starting a thread takes about as long as decoding this much.
 #define LEAST_BYTES_FOR_A_THREAD ((size_t)1 << 16)
 #define TYPICAL_SPLIT_UNIT_SIZE ((size_t)1 << 15)
+#define PAST_DISCARDED 2
 
+// Firmware has real code where linkers move discarded code. DWARF that starts there may be
+// either's.
 static struct tsym_error *find_code(struct tsym_dwarf *dwarf)
 {
+	uint64_t lowest = dwarf->config.objfile->is_relocatable ? 0 : PAST_DISCARDED;
 	TSYM_SCOPED(tsym_range_list) code = { 0 };
 	TSYM_FOR_EACH (section, &dwarf->config.objfile->sections) {
-		struct tsym_range range = { section->address, section->address + section->size };
-		if (section->is_code)
+		struct tsym_range range = { TSYM_MAX(section->address, lowest),
+					    section->address + section->size };
+		if (section->is_code && range.start < range.end)
 			TSYM_TRY_ALLOC(TSYM_VECTOR_PUSH(&code, range));
 	}
 	return tsym_range_store_fill(&dwarf->code, &code, TSYM_HIGHEST_VALUE_WINS);

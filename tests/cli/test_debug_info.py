@@ -166,6 +166,28 @@ def test_an_object_file_is_relocated(objects, target):
         (name, f"{file}:{line}") for name, file, line in KNOWN_FRAMES["area"][0]]
 
 
+@pytest.mark.parametrize("linker", ["ld.bfd", "ld.gold", "ld.lld"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_discarded_code_lends_nothing_to_real_code_at_address_0(tmp_path, compiler, linker):
+    source, unit, app = tmp_path / "firmware.c", tmp_path / "firmware.o", tmp_path / "app"
+    source.write_text("volatile int v;\n"
+                      "static inline __attribute__((always_inline)) void helper(void) {"
+                      + " v++;" * 30 + " }\n"
+                      "void discarded(void) { helper(); }\n"
+                      "void first(void) { v = 1; }\n"
+                      "void second(void) { v = 2; first(); }\n")
+    script = tmp_path / "layout.ld"
+    script.write_text("SECTIONS { .text 0 : { *(.text.first) *(.text.*) }"
+                      " /DISCARD/ : { *(.eh_frame) } }")
+    tool(compiler, "-g", "-ffunction-sections", "-fno-pic", "-c", source, "-o", unit)
+    tool(linker, "-e", "second", "--gc-sections", "-T", script, unit, "-o", app)
+    starts = [symbols_of(app)[name][0] for name in ("first", "second")]
+    assert starts[0] == 0
+    first, second = map(frames_in, answers("-e", app, *(hex(start + 4) for start in starts)))
+    assert [(name, line) for name, _, line in second] == [("second", 5)]
+    assert [(name, bool(line)) for name, _, line in first] == [("first", False)]
+
+
 def test_mini_debug_info_names_a_stripped_program(objects, tmp_path):
     whole = link(tmp_path / "whole", objects("gcc", "-g"))
     tool("objcopy", "--only-keep-debug", whole, tmp_path / "mini")
