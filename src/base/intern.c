@@ -4,7 +4,6 @@
 
 #include "base/large_table.h"
 
-#define CACHE_LINE 64
 #define MOST_PREFETCHED 512 // bytes of one key
 #define FIRST_CAPACITY 16
 #define MOST_KEYS ((size_t)1 << 30)
@@ -89,7 +88,7 @@ static void prefetch_batch(const struct tsym_intern *table, const uint32_t *hash
 	}
 	for (size_t i = 0; i < found; i++) {
 		for (size_t at = 0; at < TSYM_MIN(likely[i]->size, MOST_PREFETCHED);
-		     at += CACHE_LINE)
+		     at += TSYM_CACHE_LINE)
 			__builtin_prefetch(likely[i]->data + at);
 	}
 }

@@ -16,6 +16,8 @@
 		(b) = swapped;                                                                     \
 	} while (0)
 
+#define TSYM_CACHE_LINE 64
+
 #define TSYM_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TSYM_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -5,7 +5,6 @@
 #include "symbols/module.h"
 #include "unwind/walk.h"
 
-#define CACHE_LINE 64
 #define LONGEST_PATTERN 7
 #define TRIES_BEFORE_SLEEP 200
 #define BYTES_AHEAD 2048
@@ -199,7 +198,7 @@ static void prefetch_stack(const struct tsym_frame_state *state, size_t *fetched
 {
 	uint64_t reached = state->registers.values[state->arch->sp] - state->stack.address;
 	uint64_t goal = TSYM_MIN(reached + BYTES_AHEAD, state->stack.bytes.size);
-	for (*fetched = TSYM_MAX(*fetched, reached); *fetched < goal; *fetched += CACHE_LINE)
+	for (*fetched = TSYM_MAX(*fetched, reached); *fetched < goal; *fetched += TSYM_CACHE_LINE)
 		__builtin_prefetch(state->stack.bytes.data + *fetched);
 }
 

@@ -8,7 +8,6 @@
 #define SLICES_PER_THREAD 3
 #define SLICES_IN_QUEUE 3 // about as many records wait for the end of their round
 #define USUAL_SAMPLE_SIZE ((size_t)9 << 10)
-#define CACHE_LINE 64
 #define FIRST_BYTES 1024
 
 _Static_assert(TSYM_MOST_AHEAD_THREADS *SLICES_PER_THREAD < TSYM_MOST_AHEAD, "all must fit");
@@ -58,7 +57,7 @@ bool tsym_perf_is_worth_delaying(const struct tsym_perf_recording *recording,
 // The size of the stack copy comes after it.
 __attribute__((always_inline)) static inline void prefetch_sample(const struct tsym_cursor *body)
 {
-	for (size_t at = 0; at < TSYM_MIN(body->size, FIRST_BYTES); at += CACHE_LINE)
+	for (size_t at = 0; at < TSYM_MIN(body->size, FIRST_BYTES); at += TSYM_CACHE_LINE)
 		__builtin_prefetch(body->data + at);
 	__builtin_prefetch(body->data + body->size - TSYM_MIN(body->size, 2 * PERF_WORD));
 }

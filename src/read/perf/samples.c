@@ -2,7 +2,6 @@
 #include "read/perf/recording.h"
 #include "read/perf/sample_fields.h"
 
-#define CACHE_LINE 64
 #define BYTES_AHEAD 1024
 #define MOST_BYTES_FETCHED 512
 #define USUAL_LBR_DEPTH 32
@@ -349,7 +348,7 @@ struct tsym_error *tsym_perf_deliver_digest(struct tsym_perf_recording *recordin
 	if (is_summed)
 		return NULL;
 	// Where one sample is new, the next ones are likely to be.
-	for (size_t at = 0; at < TSYM_MIN(digest->size, MOST_BYTES_FETCHED); at += CACHE_LINE)
+	for (size_t at = 0; at < TSYM_MIN(digest->size, MOST_BYTES_FETCHED); at += TSYM_CACHE_LINE)
 		__builtin_prefetch(record + BYTES_AHEAD + at);
 	struct tsym_perf_raw raw = tsym_perf_raw_at(record, recording->big_endian, place);
 	TSYM_TRY(parse_and_emit(recording, &raw));

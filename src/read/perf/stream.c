@@ -10,7 +10,6 @@
 #define RECORDS_AHEAD 6
 #define LEAST_BYTES_AHEAD 2048
 #define LARGEST_TRACING_DATA ((uint64_t)256 << 20)
-#define CACHE_LINE 64
 
 // A series of records: a file's own, or those that its compressed records hold.
 struct stream {
@@ -180,7 +179,7 @@ static void prefetch_ahead(struct tsym_span bytes, size_t record_size)
 	size_t distance = TSYM_MAX(record_size * RECORDS_AHEAD, LEAST_BYTES_AHEAD);
 	if (distance < bytes.size) {
 		__builtin_prefetch(bytes.data + distance);
-		__builtin_prefetch(bytes.data + distance + CACHE_LINE);
+		__builtin_prefetch(bytes.data + distance + TSYM_CACHE_LINE);
 	}
 }
 
